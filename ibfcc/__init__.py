@@ -1,0 +1,32 @@
+"""Fuzzy co-clustering of sparse data with an information-bottleneck distance."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use: importing scikit-learn takes a second, and `ibfcc --help` needs none.
+_HOMES = {
+    "IBFCC": "estimators.ibfcc",
+    "FCM": "estimators.fcm",
+    "FCCM": "estimators.rivals",
+    "FCCI": "estimators.rivals",
+    "RFCC": "estimators.rivals",
+    "TableEncoder": "estimators.table_encoder",
+    "compare": "analysis.comparison",
+    "load": "io.model_file",
+    "show_config": "kernels.config",
+}
+_MODULES = ("io", "metrics", "plot")
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"ibfcc.{_HOMES[name]}"), name)
+    if name in _MODULES:
+        return import_module(f"ibfcc.{name}")
+    raise AttributeError(f"module 'ibfcc' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, *_MODULES]

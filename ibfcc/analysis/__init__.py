@@ -1,0 +1,1 @@
+"""Analyses that fit several estimators and weigh the results."""

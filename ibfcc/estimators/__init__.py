@@ -1,0 +1,1 @@
+"""Estimators: parameters, validation, fitted attributes and scikit-learn conventions."""

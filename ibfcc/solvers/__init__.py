@@ -1,0 +1,1 @@
+"""Solvers: initialisation, schedules, convergence and defuzzification, in pure Python."""
