@@ -82,7 +82,7 @@ def clustering_score(classes: ArrayLike, labels: ArrayLike, *, cutoff: float = 0
 
 def empty_clusters(labels: ArrayLike, n_clusters: int) -> int:
     """How many of the `n_clusters` that were asked for hold no row."""
-    found = int(_codes(labels, "labels").max()) + 1
+    found = int(label_codes(labels).max()) + 1
     if found > n_clusters:
         raise ValueError(f"labels holds {found} clusters, more than n_clusters={n_clusters}.")
     return n_clusters - found
@@ -121,7 +121,7 @@ def information_retained(X: Any, memberships: ArrayLike) -> float:
     """
     counts = X.tocsr() if sparse.issparse(X) else np.asarray(X)
     if np.ndim(memberships) == 1:
-        codes = _codes(memberships, "memberships")
+        codes = label_codes(memberships, "memberships")
         weights = sparse.csr_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)))
     else:
         weights = _check_memberships(memberships)
@@ -174,8 +174,8 @@ def _check_memberships(memberships: ArrayLike) -> NDArray[np.floating]:
     return checked
 
 
-def _codes(labels: Any, name: str) -> NDArray[np.intp]:
-    """Number the distinct labels from 0, in sorted order if they can be sorted."""
+def label_codes(labels: Any, name: str = "labels") -> NDArray[np.intp]:
+    """Number the distinct labels from 0, sorted if they can be. Errors call them `name`."""
     # NumPy would make a matrix of a list of tuples, and the same text of 1 and "1".
     values = np.fromiter(labels, object) if isinstance(labels, list | tuple) else np.asarray(labels)
     if values.ndim != 1 or not values.size:
@@ -199,7 +199,7 @@ def _contingency(
     classes: ArrayLike, labels: ArrayLike
 ) -> tuple[sparse.coo_array, NDArray[np.intp], NDArray[np.intp]]:
     """The non-zero counts n_kc, the classes' sizes and the clusters' sizes."""
-    rows, columns = _codes(classes, "classes"), _codes(labels, "labels")
+    rows, columns = label_codes(classes, "classes"), label_codes(labels)
     if len(rows) != len(columns):
         raise ValueError(f"There are {len(rows)} classes but {len(columns)} labels.")
     table = sparse.csr_array((np.ones(len(rows)), (rows, columns))).tocoo()
