@@ -37,8 +37,8 @@ def test_scikit_learn_conventions(estimator, check):
 
 def test_worked_example(patients):
     assert encode(patients).to_dict("list") == {
-        "change high": [0, 0.5, 1, 0],
-        "change low": [1, 0.5, 0, 0],
+        "change high": pytest.approx([0, 4 / 9, 1, 0]),
+        "change low": pytest.approx([1, 4 / 9, 0, 0]),
         "sex=F": [1, 0, 0, 1],
         "sex=M": [0, 1, 0, 0],
         "smoker=False": [0, 1, 1, 0],
@@ -100,7 +100,7 @@ def test_rare_categories_share_a_feature():
 def test_dates_are_measurements(zone):
     dates = pd.to_datetime(["2020-01-01", "2020-01-02", "2020-01-03", None]).tz_localize(zone)
     features = encode(pd.DataFrame({"seen": dates, "stay": dates - dates[0]}))
-    assert_array_equal(features[["seen high", "stay high"]].T, [[0, 0.5, 1, 0]] * 2)
+    assert_allclose(features[["seen high", "stay high"]].T, [[0, 4 / 9, 1, 0]] * 2)
 
 
 @pytest.mark.parametrize(

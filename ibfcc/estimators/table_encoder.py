@@ -14,17 +14,20 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 TAIL_SHARE = 0.05  # The bulk of a column leaves out this share of its values at each end.
 OUTLIER_REACH = 3.0  # An outlier lies more than this many widths of the bulk beyond the bulk.
+MARGIN = 0.1  # The share of the range, at each end, in which the opposite feature is zero.
 MOST_NUMERIC_CODES = 10  # With more distinct numbers than this, text among them is a mistake.
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Encode measurements and categories as non-negative features with readable names.
 
-    A numeric column is scaled to x in [0, 1] and becomes two features, ``"NAME high"`` and
-    ``"NAME low"``, which hold x and 1 - x. Its range leaves out wild outliers, and values beyond
-    the range count as its ends. A column of text, booleans or pandas categories becomes one
-    feature per category, ``"NAME=CATEGORY"``. A missing value, like a category that `fit` did not
-    see, adds to none of its column's features. A column that never varies has no features.
+    A numeric column becomes two features. ``"NAME high"`` is 0 in the lowest tenth of the column's
+    range and rises linearly to 1 at its top; ``"NAME low"`` is its mirror image. The range leaves
+    out wild outliers, and values beyond it count as its ends.
+
+    A column of text, booleans or pandas categories becomes one feature per category,
+    ``"NAME=CATEGORY"``. A missing value, like a category that `fit` did not see, adds to none of
+    its column's features. A column that never varies has no features.
 
     Parameters
     ----------
@@ -51,8 +54,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     >>> encoder = TableEncoder().fit([[-2.0, "a"], [6.0, "b"]])
     >>> encoder.get_feature_names_out(["dose", "arm"]).tolist()
     ['dose high', 'dose low', 'arm=a', 'arm=b']
-    >>> encoder.transform([[2.0, "b"], [None, "a"]]).tolist()
-    [[0.5, 0.5, 0.0, 1.0], [0.0, 0.0, 1.0, 0.0]]
+    >>> encoder.transform([[2.0, "b"], [None, "a"]]).round(2).tolist()
+    [[0.44, 0.44, 0.0, 1.0], [0.0, 0.0, 1.0, 0.0]]
     """
 
     def __init__(
@@ -256,8 +259,8 @@ def _encode_numbers(
     low, high = ends
     scaled = (np.clip(numbers, low, high) - low) / (high - low)
     # fmax takes the other operand where one is NaN, so a gap is neither high nor low.
-    np.fmax(scaled, 0, out=block[:, 0])
-    np.fmax(1 - scaled, 0, out=block[:, 1])
+    np.fmax((scaled - MARGIN) / (1 - MARGIN), 0, out=block[:, 0])
+    np.fmax(1 - scaled / (1 - MARGIN), 0, out=block[:, 1])
 
 
 def _encode_labels(
