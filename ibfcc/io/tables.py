@@ -1,0 +1,99 @@
+"""From a table to a data set."""
+
+import unicodedata
+
+import numpy as np
+from scipy import sparse
+
+from ibfcc.io.dataset import Dataset, Recipe
+from ibfcc.io.documents import vectorise
+from ibfcc.io.layout import Table
+from ibfcc.io.measurements import encode_measurements
+from ibfcc.io.numbers import GAPS, find_decimal_mark, parse_numbers, sample_of
+from ibfcc.io.options import ReadOptions
+from ibfcc.io.roles import Roles, assign_roles
+from ibfcc.io.wording import counted, listing, shorten
+
+
+def read_table(table: Table, options: ReadOptions, recipe: Recipe | None) -> Dataset:
+    missing = [*options.missing, *(recipe.missing if recipe else ())]
+    gaps = GAPS | {cell.lower() for cell in missing}
+    samples = {name: sample_of(cells, gaps) for name, cells in table.columns.items()}
+    roles = assign_roles(table, samples, options, recipe)
+    if roles.text:
+        parts = zip(*(table.columns[name] for name in roles.text), strict=True)
+        data = vectorise(["\n".join(part) for part in parts], options, recipe)
+    else:
+        decimal = options.decimal or find_decimal_mark(
+            (samples[name] for name in roles.features if name not in roles.categories),
+            table.delimiter,
+        )
+        if decimal == ",":
+            table.notes.append("Decimal mark: comma (--decimal)")
+        columns = _parse_features(table, roles, decimal, gaps, recipe)
+        data = _counts_or_measurements(
+            columns, table, recipe.kind if recipe else options.kind, recipe
+        )
+
+    used = roles.text or roles.features
+    if not recipe:
+        data.recipe.columns, data.recipe.id_column, data.recipe.missing = used, roles.id, missing
+    notes = [*table.notes, f"Columns used ({len(used):,}): {listing(used, 50)}"]
+    if roles.id:
+        data.ids = table.columns[roles.id]
+        notes.append(f"Ids: column {shorten(roles.id)}")
+    if roles.label:
+        data.labels = [cell or "" for cell in _categories(table.columns[roles.label], gaps)]
+        notes.append(f"Classes, not clustered on: column {shorten(roles.label)}")
+    for reason in dict.fromkeys(roles.left_out.values()):
+        names = [name for name, why in roles.left_out.items() if why == reason]
+        notes.append(f"Left out ({reason}): {listing(names, 30)}")
+    data.notes = notes + data.notes
+    return data
+
+
+def _categories(cells: list[str], gaps: frozenset[str]) -> np.ndarray:
+    names = {c: None if c.lower() in gaps else unicodedata.normalize("NFC", c) for c in set(cells)}
+    return np.array([names[cell] for cell in cells], dtype=object)
+
+
+def _parse_features(
+    table: Table, roles: Roles, decimal: str, gaps: frozenset[str], recipe: Recipe | None
+) -> dict[str, np.ndarray]:
+    """The columns to cluster on, under the recipe's names and of its types if there is one."""
+    keys = (recipe.columns or recipe.feature_names or []) if recipe else roles.features
+    categories = set(recipe.categories if recipe else roles.categories)
+    return {
+        key: _categories(table.columns[name], gaps)
+        if key in categories
+        else parse_numbers(name, table.columns[name], table.row_numbers, decimal, gaps)
+        for key, name in zip(keys, roles.features, strict=True)
+    }
+
+
+def _counts_or_measurements(
+    columns: dict[str, np.ndarray], table: Table, kind: str | None, recipe: Recipe | None
+) -> Dataset:
+    if kind == "measurements" or (kind is None and not _look_like_counts(list(columns.values()))):
+        data = encode_measurements(columns, recipe)
+        if n_gaps := sum(int(np.isnan(v).sum()) for v in columns.values() if v.dtype != object):
+            data.notes.append(f"Gaps: {counted(n_gaps, 'missing number')}")
+        return data
+    for name, values in columns.items():
+        wrong = values.astype(bool) if values.dtype == object else values < 0
+        if wrong.any():
+            row = np.argmax(wrong)
+            raise ValueError(
+                f"row {table.row_numbers[row]} of column '{shorten(name)}' holds "
+                f"'{shorten(values[row])}', which is no count; see --kind measurements"
+            )
+    X = sparse.csr_array(np.nan_to_num(np.array(list(columns.values()), dtype=np.float64).T))
+    return Dataset(X, recipe or Recipe("counts", list(columns), len(columns)))
+
+
+def _look_like_counts(columns: list[np.ndarray]) -> bool:
+    """Whole numbers without gaps that, unlike ages or heights, come near zero in most columns."""
+    if any(v.dtype == object or not ((v >= 0) & (v == np.floor(v))).all() for v in columns):
+        return False
+    near_zero = sum(values.min() <= values.max() / 10 for values in columns)
+    return len(columns) > 1 and near_zero >= 0.9 * len(columns)
