@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from scipy.special import betaln, entr
+from scipy.special import betaln
 
 __all__ = [
     "clustering_score",
@@ -24,7 +24,7 @@ __all__ = [
     "partition_entropy",
 ]
 
-_BLOCK_ROWS = 16384  # Rows handled at a time, so that temporary arrays stay small.
+_CHUNK = 16384  # Rows or values handled at a time, so that temporary arrays stay small.
 
 
 def f_measure(classes: ArrayLike, labels: ArrayLike) -> float:
@@ -97,12 +97,7 @@ def partition_coefficient(memberships: ArrayLike) -> float:
 def partition_entropy(memberships: ArrayLike, *, base: float = np.e) -> float:
     """Bezdek's mean entropy of a row's memberships: 0 for crisp ones, log C for uniform ones."""
     checked = _check_memberships(memberships)
-    tiny = np.finfo(checked.dtype).tiny
-    nats = 0.0
-    for start in range(0, len(checked), _BLOCK_ROWS):
-        block = checked[start : start + _BLOCK_ROWS]
-        nats -= np.einsum("ic,ic->i", block, np.log(np.maximum(block, tiny))).sum(dtype=float)
-    return _in_base(nats / len(checked), base)
+    return _in_base(abs(_sum_x_log_x(checked)) / len(checked), base)
 
 
 def information_retained(X: Any, memberships: ArrayLike) -> float:
@@ -130,7 +125,7 @@ def information_retained(X: Any, memberships: ArrayLike) -> float:
             f"X has shape {counts.shape}, but there are memberships for {weights.shape[0]} rows."
         )
     # Blocks of at least K rows keep the cost of adding up the K x C products in proportion.
-    step = max(_BLOCK_ROWS, counts.shape[1])
+    step = max(_CHUNK, counts.shape[1])
     by_cluster = np.zeros((counts.shape[1], weights.shape[1]))
     row_entropy = 0.0
     for start in range(0, counts.shape[0], step):
@@ -153,7 +148,14 @@ def information_retained(X: Any, memberships: ArrayLike) -> float:
 
 def _weighted_entropy(entries: NDArray[np.float64], totals: ArrayLike) -> float:
     """The sum over groups of a group's total times the entropy of its entries."""
-    return float(entr(entries).sum() - entr(totals).sum())
+    return _sum_x_log_x(np.asarray(totals)) - _sum_x_log_x(entries)
+
+
+def _sum_x_log_x(values: NDArray[np.floating]) -> float:
+    """The sum of x ln x, with 0 ln 0 = 0, in chunks that stay in the cache."""
+    flat, tiny = values.ravel(order="K"), np.finfo(values.dtype).tiny
+    chunks = (flat[start : start + _CHUNK] for start in range(0, len(flat), _CHUNK))
+    return sum(float((chunk * np.log(np.maximum(chunk, tiny))).sum()) for chunk in chunks)
 
 
 def _in_base(nats: float, base: float) -> float:

@@ -126,7 +126,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def _columns(self, X: Any, *, reset: bool) -> list[Any]:
         """Split the table into columns, each of which keeps its own type."""
         if hasattr(X, "iloc") and X.ndim == 2 and X.size:
-            columns = [X.iloc[:, position] for position in range(X.shape[1])]
+            if X.dtypes.nunique() == 1 and isinstance(X.dtypes.iloc[0], np.dtype):
+                columns = list(X.to_numpy().T)  # On a wide table, far faster than a Series each.
+            else:
+                columns = [column for _, column in X.items()]
         else:
             # NumPy would turn a list that mixes numbers and text into text alone.
             dtype = object if isinstance(X, list | tuple) else None
