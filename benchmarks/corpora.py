@@ -18,17 +18,19 @@ class Corpus(NamedTuple):
     labels: NDArray
 
 
-def add_data_option(parser: argparse.ArgumentParser) -> None:
+def add_data_option(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
     parser.add_argument(
-        "--data", type=Path, metavar="DIR", help="a folder with corpora/, ohsumed/ and tables/"
+        "--data",
+        type=Path,
+        metavar="DIR",
+        required=required,
+        help="a folder with corpora/, ohsumed/ and tables/",
     )
 
 
 def corpus_names(data: Path) -> list[str]:
     """The corpora in `data`/corpora, smallest first."""
     paths = sorted((data / "corpora").glob("*.npz"), key=lambda path: path.stat().st_size)
-    if not paths:
-        raise FileNotFoundError(f"There is no .npz file in {data / 'corpora'}.")
     return [path.stem for path in paths]
 
 
@@ -44,7 +46,7 @@ def newsgroups() -> Corpus:
     from sklearn.datasets import fetch_20newsgroups
     from sklearn.feature_extraction.text import CountVectorizer
 
-    posts = fetch_20newsgroups(subset="all", n_retries=0)
+    posts = fetch_20newsgroups(subset="all", n_retries=1)
     counts = CountVectorizer(stop_words="english", max_df=0.5, min_df=3).fit_transform(posts.data)
     filled = np.diff(counts.indptr) > 0
     return Corpus(sparse.csr_array(counts[filled]), posts.target[filled])
