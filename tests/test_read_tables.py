@@ -79,6 +79,8 @@ VARIANTS = {
     "typographic minus": CLEAN.replace("-3", "\u22123"),
     "decomposed accents": CLEAN.replace("ö", "o\u0308"),
     "totals": CLEAN + "Total,11.75,2115.5,15,\n",
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "row of dashes": CLEAN.replace("007", ",-,-,-,\n007"),
     "footnote": CLEAN + "\nSource: our lab\n",
 }
 
@@ -178,6 +180,7 @@ def test_json_lines_as_a_table(read_text):
         for row in rows
     ]
     assert_same(read_text("\n".join(map(json.dumps, records)), "t.jsonl"), read_text(CLEAN))
+    assert_same(read_text(json.dumps(records, indent=1), "t.json"), read_text(CLEAN))
     with pytest.raises(ValueError, match="line 2 is not a JSON object"):
         read_text('{"a": 1}\n{"a": \n', "t.jsonl")
 

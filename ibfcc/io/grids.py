@@ -2,14 +2,13 @@
 
 import csv
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from ibfcc.io.cells import pack
 from ibfcc.io.extras import require
 from ibfcc.io.names import find_name
 from ibfcc.io.options import ReadOptions
@@ -27,9 +26,9 @@ from ibfcc.io.wording import listing
 
 @dataclass
 class Grid:
-    """Cells without the space around them. Row i of a spreadsheet is `rows[i - 1]`."""
+    """Packed rows by their numbers in a spreadsheet, from 1. Blank lines of text are absent."""
 
-    rows: list[list[str]]
+    rows: dict[int, str]
     delimiter: str | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -38,15 +37,18 @@ def read_delimited(path: Path, options: ReadOptions) -> Grid:
     csv.field_size_limit(2**31 - 1)  # a document may be longer than the default allows
     with open_text(path, options, newline="") as text:
         usual = "\t" if options.format == "tsv" or suffix_of(path) in (".tsv", ".tab") else ","
-        delimiter = options.delimiter or _find_delimiter(list(islice(text, 200)), usual, options)
+        delimiter = options.delimiter or _find_delimiter(
+            text.readlines(1 << 20)[:200], usual, options
+        )
         text.seek(0)
-        rows: list[list[str]] = []
+        rows, number = {}, 0
         try:
-            for row in _parse(text, delimiter, options, strict=True):
-                rows.append(list(map(str.strip, row)))
+            for number, cells in enumerate(_parse(text, delimiter, options, strict=True), 1):
+                if cells:
+                    rows[number] = pack(cells)
         except csv.Error as error:
             raise ValueError(
-                f"row {len(rows) + 1} has a stray or unclosed quote ({error}); "
+                f"row {number + 1} has a stray or unclosed quote ({error}); "
                 "--no-quotes reads quotes as ordinary characters"
             ) from None
     return Grid(rows, delimiter, [] if delimiter == usual else [f"Delimiter: {delimiter!r}"])
@@ -88,18 +90,20 @@ def read_spreadsheet(path: Path, options: ReadOptions) -> Grid:
             for name in names
         }
     if len(names) > 1:
-        names = [name for name in names if _is_table(sheets[name])]
+        widths = {name: _table_width(rows) for name, rows in sheets.items()}
+        names = [n for n in names if widths[n] > 1] or [n for n in names if widths[n]]
     if len(names) != 1:
         raise Refusal(f"choose a sheet with --sheet: {listing(names or sheets)}")
-    rows = [list(map(_cell_text, row)) for row in sheets[names[0]]]
-    return Grid(rows, notes=[f"Sheet: {names[0]}"])
+    rows = {n: pack(list(map(_cell_text, row))) for n, row in enumerate(sheets[names[0]], 1)}
+    among = f", of {listing(sheets)} (--sheet)" if len(sheets) > 1 else ""
+    return Grid(rows, notes=[f"Sheet: {names[0]}{among}"])
 
 
 def _check_declared_cells(stream: BinaryIO, options: ReadOptions) -> None:
     """A sheet is loaded as a full rectangle, however few of its cells are filled."""
     if stream.read(2) != b"PK":
         return
-    archive: zipfile.ZipFile = open_archive(stream, options)
+    archive = open_archive(stream, options)
     for name in archive.namelist():
         with archive.open(name) as member:
             corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', member.read(4096))
@@ -109,12 +113,12 @@ def _check_declared_cells(stream: BinaryIO, options: ReadOptions) -> None:
             check_size(32 * rows * columns, options, f"a sheet of {rows:,} x {columns:,} cells")
 
 
-def _is_table(rows: list[list[Any]]) -> bool:
-    """Whether the used rows and columns are mostly filled, as a sheet of notes is not."""
+def _table_width(rows: list[list[Any]]) -> int:
+    """The number of used columns, or 0 if they are mostly unfilled, as on a sheet of notes."""
     used = [row for row in rows[:500] if any(cell != "" for cell in row)]
     filled = [n for column in zip(*used, strict=True) if (n := len(column) - column.count(""))]
-    return len(used) > 1 and sum(filled) > 0.5 * len(used) * len(filled)
+    return len(filled) if len(used) > 1 and 2 * sum(filled) > len(used) * len(filled) else 0
 
 
 def _cell_text(value: Any) -> str:
-    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)

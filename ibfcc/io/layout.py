@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
 from itertools import pairwise
 
+from ibfcc.io.cells import SEPARATOR, Table, pack, unpack
 from ibfcc.io.grids import Grid
 from ibfcc.io.names import distinct_names, name_key
 from ibfcc.io.numbers import looks_numeric
@@ -13,38 +13,34 @@ from ibfcc.io.wording import counted, listing
 
 _HEAD = 60  # rows in which to look for the header
 _MOST_FOOTER_ROWS = 5
+_FENCE = re.compile(r"```\w*")
 _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|median):?", re.IGNORECASE)
-
-
-@dataclass
-class Table:
-    """Named columns of text cells."""
-
-    columns: dict[str, list[str]]
-    row_numbers: list[int]  # where each row stands in the file, from 1
-    delimiter: str | None = None
-    notes: list[str] = field(default_factory=list)
 
 
 def find_table(grid: Grid, options: ReadOptions) -> Table:
     skipped = set(options.skip_rows)
-    rows = {n: row for n, row in enumerate(grid.rows, 1) if n not in skipped}
-    filled = [n for n, row in rows.items() if any(row)]
+    rows = {
+        n: row for n, row in grid.rows.items() if n not in skipped and not _FENCE.fullmatch(row)
+    }
+    filled = [n for n, row in rows.items() if row.strip(SEPARATOR)]
     if not filled:
         raise ValueError("the file is empty")
     header_row = options.header_row
     if header_row is None:
-        header_row = _find_header({n: rows[n] for n in filled[:_HEAD]}, options)
+        header_row = _find_header({n: unpack(rows[n]) for n in filled[:_HEAD]}, options)
     if header_row and header_row not in rows:
         raise ValueError(f"--header-row: there is no row {header_row}")
-    header = rows[header_row] if header_row else [""] * max(map(len, rows.values()))
+    widths = {n: row.count(SEPARATOR) + 1 for n, row in rows.items()}
+    header = unpack(rows[header_row]) if header_row else [""] * max(widths.values())
     width = len(header)
 
     notes = list(grid.notes)
     if header_row != filled[0]:
         notes.append(f"Header: {f'row {header_row}' if header_row else 'none'} (--header-row)")
     # In a table of one column, an empty cell is an empty document and keeps its place.
-    body = [n for n in (filled if width > 1 else rows) if n > header_row and rows[n]]
+    body = [n for n in (filled if width > 1 else rows) if n > header_row]
+    if body and width > 1 and not rows[body[0]].strip(SEPARATOR + "-=:"):
+        notes.append(f"Row {body.pop(0)} left out: it only has dashes")
     n_footer = options.footer_rows
     if n_footer is None:
         n_footer = _count_footer(body, rows, width)
@@ -54,23 +50,21 @@ def find_table(grid: Grid, options: ReadOptions) -> Table:
     if not body:
         raise ValueError("the table has a header but no rows; see --header-row")
 
-    uneven = [n for n in body if len(rows[n]) != width]
-    if short := [n for n in uneven if len(rows[n]) < width]:
+    uneven = [n for n in body if widths[n] != width]
+    if short := [n for n in uneven if widths[n] < width]:
         notes.append(f"Rows that end early, read with gaps: {listing(short)}")
     for n in uneven:
-        if any(rows[n][width:]):
+        cells = unpack(rows[n])
+        if any(cells[width:]):
             raise ValueError(
-                f"row {n} has {counted(len(rows[n]), 'cell')} but the header has {width}; "
+                f"row {n} has {counted(len(cells), 'cell')} but the header has {width}; "
                 "quote cells that hold the delimiter, or see --delimiter and --header-row"
             )
-        rows[n] = (rows[n] + [""] * width)[:width]
-    cells = zip(*(rows[n] for n in body), strict=True)
-    columns = {
-        name: list(column)
-        for name, given, column in zip(distinct_names(header), header, cells, strict=True)
-        if given or any(column)
-    }
-    return Table(columns, body, grid.delimiter, notes)
+        rows[n] = pack((cells + [""] * width)[:width])
+    places = {name: place for place, name in enumerate(distinct_names(header))}
+    table = Table(places, width, [rows[n] for n in body], body, grid.delimiter, notes)
+    table.places = {name: p for name, p in places.items() if header[p] or any(table.column(name))}
+    return table
 
 
 def _find_header(head: dict[int, list[str]], options: ReadOptions) -> int:
@@ -107,7 +101,7 @@ def _find_header(head: dict[int, list[str]], options: ReadOptions) -> int:
     return 0
 
 
-def _count_footer(body: list[int], rows: dict[int, list[str]], width: int) -> int:
+def _count_footer(body: list[int], rows: dict[int, str], width: int) -> int:
     """Count the last rows that are totals, or that are scraps set apart by a blank row."""
 
     def is_summary(row: list[str]) -> bool:
@@ -122,7 +116,7 @@ def _count_footer(body: list[int], rows: dict[int, list[str]], width: int) -> in
 
     count = 0
     for size in range(1, min(_MOST_FOOTER_ROWS, len(body) - 1) + 1):
-        row = rows[body[-size]]
+        row = unpack(rows[body[-size]])
         if not (is_summary(row) or is_scrap(row)):
             break
         set_apart = body[-size] - body[-size - 1] > 1

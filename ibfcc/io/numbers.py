@@ -1,11 +1,17 @@
 """Numbers and gaps as people write them in tables."""
 
+import csv
+import io
+import math
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
 
+from ibfcc.io.cells import SEPARATOR, Table
+from ibfcc.io.extras import require
 from ibfcc.io.wording import shorten
 
 GAPS = frozenset(
@@ -35,20 +41,14 @@ def looks_numeric(cell: str) -> bool:
     return bool(_NUMBER["."].fullmatch(cell) or _NUMBER[","].fullmatch(cell))
 
 
-def sample_of(cells: Sequence[str], gaps: frozenset[str], size: int = 200) -> list[str]:
-    """Some filled cells from all along a column."""
-    for spread in (cells[:: len(cells) // size + 1], cells):
-        if sample := [cell for cell in spread if cell[:40].lower() not in gaps]:
-            break
-    return sample[:size]
+def mostly_numbers(sample: Counter[str]) -> bool:
+    numbers = sum(
+        n for cell, n in sample.items() if looks_numeric(cell) or _DECORATED.fullmatch(cell)
+    )
+    return 2 * numbers > sample.total()
 
 
-def mostly_numbers(sample: Sequence[str]) -> bool:
-    numbers = sum(looks_numeric(cell) or bool(_DECORATED.fullmatch(cell)) for cell in sample)
-    return 2 * numbers > len(sample)
-
-
-def find_decimal_mark(samples: Iterable[Sequence[str]], delimiter: str | None) -> str:
+def find_decimal_mark(samples: Iterable[Counter[str]], delimiter: str | None) -> str:
     """The mark that most cells need. "1,234" needs neither, and alone it is ambiguous."""
     votes = {".": 0, ",": 0}
     doubtful = None
@@ -68,20 +68,39 @@ def find_decimal_mark(samples: Iterable[Sequence[str]], delimiter: str | None) -
     return max(votes, key=votes.__getitem__)
 
 
-def parse_numbers(
+def parse_numbers(table: Table, names: list[str], decimal: str, gaps: frozenset[str]) -> np.ndarray:
+    """The named columns as the rows of an array, with NaN for gaps."""
+    with suppress(ValueError):
+        values = _parse_plain(table, names, decimal, gaps)
+        if values.shape == (len(names), len(table.rows)) and not np.isinf(values).any():
+            return values
+    values = np.empty((len(names), len(table.rows)))
+    for run, block in table.blocks(names):
+        for place, (name, cells) in enumerate(block.items()):
+            values[place, run] = _parse_cells(name, cells, table.row_numbers[run], decimal, gaps)
+    return values
+
+
+def _parse_plain(table: Table, names: list[str], decimal: str, gaps: frozenset[str]) -> np.ndarray:
+    """The quick way, which knows no thousands marks and can't say where it failed."""
+    places = [table.places[name] for name in names]
+    frame = require("pandas").read_csv(
+        io.BytesIO("\x1e".join(table.rows).replace("\0", "!").encode(errors="replace")),
+        sep=SEPARATOR,
+        lineterminator="\x1e",
+        quoting=csv.QUOTE_NONE,
+        header=None,
+        usecols=places,
+        dtype=np.float64,
+        decimal=decimal,
+        na_values=[*gaps, *map(str.upper, gaps)],
+    )
+    return frame[places].to_numpy().T
+
+
+def _parse_cells(
     name: str, cells: list[str], row_numbers: list[int], decimal: str, gaps: frozenset[str]
 ) -> np.ndarray:
-    """A column as floats, with NaN for its gaps."""
-    joined = "".join(cells)
-    if "_" not in joined and (decimal == "." or "." not in joined):  # float() accepts 309_1
-        plain = cells if decimal == "." else [cell.replace(",", ".") for cell in cells]
-        if gaps != GAPS:
-            plain = ["" if a.lower() in gaps else b for a, b in zip(cells, plain, strict=True)]
-        with suppress(ValueError):
-            values = np.array([cell or "nan" for cell in plain], dtype=np.float64)
-            if not np.isinf(values).any():
-                return values
-
     parsed = {}
     for cell in dict.fromkeys(cells):
         if cell.lower() in gaps or cell.lower() == "none":
@@ -89,7 +108,7 @@ def parse_numbers(
             continue
         if _NUMBER[decimal].fullmatch(cell):
             parsed[cell] = float(cell.translate(_PLAIN[decimal]))
-        if not np.isfinite(parsed.get(cell, np.inf)):
+        if not math.isfinite(parsed.get(cell, math.inf)):
             row = row_numbers[cells.index(cell)]
             raise ValueError(
                 f"row {row} of column '{shorten(name)}' holds '{shorten(cell)}', which is not a "

@@ -1,10 +1,11 @@
 """What each column of a table is for."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from ibfcc.io.cells import Table
 from ibfcc.io.dataset import Recipe
-from ibfcc.io.layout import Table
 from ibfcc.io.names import (
     CLASS_NAME,
     ID_NAME,
@@ -33,10 +34,10 @@ class Roles:
 
 
 def assign_roles(
-    table: Table, samples: dict[str, list[str]], options: ReadOptions, recipe: Recipe | None
+    table: Table, samples: dict[str, Counter[str]], options: ReadOptions, recipe: Recipe | None
 ) -> Roles:
     """Follow the options, then the recipe, then what the names and cells suggest."""
-    names = table.columns
+    names = table.places
     roles = Roles(text=select_names(options.text_column, names, "--text-column"))
     if options.id_column:
         roles.id = find_name(options.id_column, names, "--id-column")
@@ -78,7 +79,7 @@ def assign_roles(
     if not roles.text:
         features = set(chosen or numeric.intersection(usable)).union(included)
         if not features:  # a table of categories alone
-            features = {name for name in usable if _repeats(table.columns[name])}
+            features = {name for name in usable if 2 * len(samples[name]) <= samples[name].total()}
         features -= {roles.id, roles.label, *excluded}
         roles.features = chosen if recipe else [name for name in names if name in features]
         roles.categories = [name for name in roles.features if name not in numeric]
@@ -95,8 +96,7 @@ def assign_roles(
     return roles
 
 
-def _reason_to_leave(name: str, table: Table, sample: list[str], numeric: bool) -> str | None:
-    cells = table.columns[name]
+def _reason_to_leave(name: str, table: Table, sample: Counter[str], numeric: bool) -> str | None:
     if not sample:
         return "empty"
     fractional = numeric and not all(c.removesuffix(".0").lstrip("-").isdecimal() for c in sample)
@@ -104,40 +104,37 @@ def _reason_to_leave(name: str, table: Table, sample: list[str], numeric: bool) 
         return "a class"
     if ID_NAME.fullmatch(name):
         return "an id"
-    if fractional or _is_prose(sample) or TEXT_NAME.fullmatch(name) or len(table.columns) == 1:
+    if fractional or _is_prose(sample) or TEXT_NAME.fullmatch(name) or len(table.places) == 1:
         return None
-    first = name == next(iter(table.columns))
-    if len(set(cells)) == len(cells) and (
+    first = name == next(iter(table.places))
+    if len(sample) == sample.total() and (
         POSSIBLE_ID_NAME.fullmatch(name)
         or (first and not numeric)
-        or (numeric and _counts_rows(cells))
+        or (numeric and _counts_rows(list(sample), table.sample_step))
     ):
         return "an id"
     return None
 
 
-def _counts_rows(cells: list[str]) -> bool:
+def _counts_rows(cells: list[str], step: int) -> bool:
+    """Whether cells, `step` rows apart, are row numbers or codes with leading zeros."""
     if len(cells) < 4 or not all(cell.isdecimal() and len(cell) < 20 for cell in cells):
         return False
     padded = any(len(cell) > 1 and cell[0] == "0" for cell in cells)
-    return padded or all(b == a + 1 for a, b in pairwise(map(int, cells)))
+    return padded or all(b == a + step for a, b in pairwise(map(int, cells)))
 
 
-def _repeats(cells: list[str]) -> bool:
-    return 2 * len(set(cells)) <= len(cells)
-
-
-def _mean_length(sample: list[str]) -> float:
+def _mean_length(sample: Counter[str]) -> float:
     return sum(map(len, sample)) / len(sample)
 
 
-def _is_prose(sample: list[str]) -> bool:
+def _is_prose(sample: Counter[str]) -> bool:
     spaced_or_foreign = sum(" " in cell or not cell.isascii() for cell in sample)
     return _mean_length(sample) >= _PROSE_LENGTH and 2 * spaced_or_foreign > len(sample)
 
 
 def _find_text(
-    usable: list[str], numeric: set[str], samples: dict[str, list[str]], certain: bool
+    usable: list[str], numeric: set[str], samples: dict[str, Counter[str]], certain: bool
 ) -> list[str]:
     """The one column that holds the documents, if the table has any."""
     worded = [name for name in usable if name not in numeric]

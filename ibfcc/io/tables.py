@@ -5,11 +5,11 @@ import unicodedata
 import numpy as np
 from scipy import sparse
 
+from ibfcc.io.cells import Table
 from ibfcc.io.dataset import Dataset, Recipe
 from ibfcc.io.documents import vectorise
-from ibfcc.io.layout import Table
 from ibfcc.io.measurements import encode_measurements
-from ibfcc.io.numbers import GAPS, find_decimal_mark, parse_numbers, sample_of
+from ibfcc.io.numbers import GAPS, find_decimal_mark, parse_numbers
 from ibfcc.io.options import ReadOptions
 from ibfcc.io.roles import Roles, assign_roles
 from ibfcc.io.wording import counted, listing, shorten
@@ -18,16 +18,14 @@ from ibfcc.io.wording import counted, listing, shorten
 def read_table(table: Table, options: ReadOptions, recipe: Recipe | None) -> Dataset:
     missing = [*options.missing, *(recipe.missing if recipe else ())]
     gaps = GAPS | {cell.lower() for cell in missing}
-    samples = {name: sample_of(cells, gaps) for name, cells in table.columns.items()}
+    samples = table.samples(gaps)
     roles = assign_roles(table, samples, options, recipe)
     if roles.text:
-        parts = zip(*(table.columns[name] for name in roles.text), strict=True)
+        parts = zip(*map(table.column, roles.text), strict=True)
         data = vectorise(["\n".join(part) for part in parts], options, recipe)
     else:
-        decimal = options.decimal or find_decimal_mark(
-            (samples[name] for name in roles.features if name not in roles.categories),
-            table.delimiter,
-        )
+        numeric = (samples[name] for name in roles.features if name not in roles.categories)
+        decimal = options.decimal or find_decimal_mark(numeric, table.delimiter)
         if decimal == ",":
             table.notes.append("Decimal mark: comma (--decimal)")
         columns = _parse_features(table, roles, decimal, gaps, recipe)
@@ -40,10 +38,10 @@ def read_table(table: Table, options: ReadOptions, recipe: Recipe | None) -> Dat
         data.recipe.columns, data.recipe.id_column, data.recipe.missing = used, roles.id, missing
     notes = [*table.notes, f"Columns used ({len(used):,}): {listing(used, 50)}"]
     if roles.id:
-        data.ids = table.columns[roles.id]
+        data.ids = list(table.column(roles.id))
         notes.append(f"Ids: column {shorten(roles.id)}")
     if roles.label:
-        data.labels = [cell or "" for cell in _categories(table.columns[roles.label], gaps)]
+        data.labels = [cell or "" for cell in _categories(list(table.column(roles.label)), gaps)]
         notes.append(f"Classes, not clustered on: column {shorten(roles.label)}")
     for reason in dict.fromkeys(roles.left_out.values()):
         names = [name for name, why in roles.left_out.items() if why == reason]
@@ -63,11 +61,12 @@ def _parse_features(
     """The columns to cluster on, under the recipe's names and of its types if there is one."""
     keys = (recipe.columns or recipe.feature_names or []) if recipe else roles.features
     categories = set(recipe.categories if recipe else roles.categories)
+    pairs = list(zip(keys, roles.features, strict=True))
+    numeric = list(dict.fromkeys(name for key, name in pairs if key not in categories))
+    numbers = dict(zip(numeric, parse_numbers(table, numeric, decimal, gaps), strict=True))
     return {
-        key: _categories(table.columns[name], gaps)
-        if key in categories
-        else parse_numbers(name, table.columns[name], table.row_numbers, decimal, gaps)
-        for key, name in zip(keys, roles.features, strict=True)
+        key: _categories(list(table.column(name)), gaps) if key in categories else numbers[name]
+        for key, name in pairs
     }
 
 

@@ -1,0 +1,89 @@
+"""Saved models: a zip archive of JSON and arrays, with no pickle. See docs/formats.md."""
+
+import json
+import zipfile
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from ibfcc.io.atomic import replacing
+from ibfcc.io.dataset import Recipe
+from ibfcc.io.model_codec import ESTIMATORS, decode, encode
+from ibfcc.io.options import FilePath
+from ibfcc.io.source import Refusal, reading_as
+
+FORMAT_VERSION = 1
+_HEADER = "model.json"
+
+
+def save(estimator: Any, path: FilePath, recipe: Recipe | None = None) -> None:
+    """Write a fitted estimator and, for `ibfcc predict`, the `recipe` of its data set."""
+    check_is_fitted(estimator)
+    _check_parts(estimator, recipe)
+    arrays: list[np.ndarray] = []
+    header = {
+        "format": "ibfcc",
+        "version": FORMAT_VERSION,
+        "estimator": encode(estimator, arrays),
+        "recipe": encode(recipe, arrays),
+        "n_arrays": len(arrays),
+    }
+    with replacing(path) as (draft,), zipfile.ZipFile(draft, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header))
+        for number, array in enumerate(arrays):
+            with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def load(path: FilePath) -> Any:
+    """Read the estimator that `save` or `ibfcc fit` wrote. No code in the file is ever run."""
+    return load_with_recipe(path)[0]
+
+
+def load_with_recipe(path: FilePath) -> tuple[Any, Recipe]:
+    """The estimator, and the recipe with which `read` gives a new file the right features."""
+    with open(path, "rb") as stream:
+        try:
+            with reading_as("an ibfcc model"), zipfile.ZipFile(stream) as archive:
+                return _unpack(archive)
+        except Refusal as error:
+            raise ValueError(f"{path}: {error}") from error
+
+
+def _unpack(archive: zipfile.ZipFile) -> tuple[Any, Recipe]:
+    # Stored members can't be larger than the file, so a small file can't exhaust the memory.
+    if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+        raise ValueError("it is a compressed archive")
+    header = json.loads(archive.read(_HEADER))
+    if header["format"] != "ibfcc" or header["version"] < 1:
+        raise ValueError("its header names another format")
+    if header["version"] > FORMAT_VERSION:
+        raise Refusal(
+            f"a newer ibfcc wrote this model in format {header['version']}, and this one reads "
+            f"up to {FORMAT_VERSION}; upgrade ibfcc"
+        )
+    arrays = []
+    for number in range(header["n_arrays"]):
+        with archive.open(f"{number}.npy") as member:
+            arrays.append(np.lib.format.read_array(member, allow_pickle=False))
+            if member.read(1):  # the checksum is tested only at the end of a member
+                raise ValueError(f"array {number} is longer than it declares")
+    estimator, recipe = decode(header["estimator"], arrays), decode(header["recipe"], arrays)
+    _check_parts(estimator, recipe)
+    if recipe is None:
+        names = getattr(estimator, "feature_names_in_", None)
+        recipe = Recipe("counts", None if names is None else list(names), estimator.n_features_in_)
+    return estimator, recipe
+
+
+def _check_parts(estimator: Any, recipe: Recipe | None) -> None:
+    if type(estimator).__name__ not in ESTIMATORS:
+        raise ValueError(
+            f"a model is one of {', '.join(ESTIMATORS)}, not {type(estimator).__name__}"
+        )
+    if recipe is not None and recipe.n_features != estimator.n_features_in_:
+        raise ValueError(
+            f"the recipe gives {recipe.n_features} features, "
+            f"but the model has {estimator.n_features_in_}"
+        )
