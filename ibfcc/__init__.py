@@ -15,7 +15,7 @@ _HOMES = {
     "load": "io.model_file",
     "show_config": "kernels.config",
 }
-_MODULES = ("io", "metrics", "plot")
+_MODULES = ("io", "metrics", "plot", "report")
 
 __all__ = list(_HOMES)
 

@@ -1,0 +1,3 @@
+from ibfcc.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,9 @@
+"""The `ibfcc` command.
+
+Each module of a command has `add_command`, which declares its flags, and `run`. They import NumPy
+and the rest inside `run`, so that `--help` answers at once.
+"""
+
+from ibfcc.cli.program import main
+
+__all__ = ["main"]

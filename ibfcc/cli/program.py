@@ -1,0 +1,77 @@
+"""Parsing the command line, and turning a user's mistake into one line."""
+
+import argparse
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from ibfcc.cli import compare, demo, fit, predict
+
+_EXAMPLES = """examples:
+  ibfcc demo
+  ibfcc fit abstracts.csv -k 20 -o out
+  ibfcc predict out/model.ibfcc new.csv -o new-memberships.csv
+  ibfcc compare tissue.xlsx --label-column class
+
+"ibfcc COMMAND --help" lists the flags of a command."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _Parser(
+        prog="ibfcc",
+        description="Fuzzy co-clustering of text, tables and matrices.",
+        epilog=_EXAMPLES,
+    )
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for module in (fit, predict, compare, demo):
+        module.add_command(commands).set_defaults(run=module.run)
+    args = parser.parse_args(arguments)
+    if args.version:
+        from importlib.metadata import version
+
+        print("ibfcc", version("ibfcc"))
+        return 0
+    if "run" not in args:
+        parser.error(f"give a command: {', '.join(commands.choices)}")
+    return _run(args)
+
+
+def _run(args: argparse.Namespace) -> int:
+    on_termination = signal.signal(
+        signal.SIGTERM, signal.default_int_handler
+    )  # clean up, as Ctrl-C
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _complain("warning", message)
+            args.run(args)
+    except KeyboardInterrupt:
+        _complain("error", "interrupted")
+        return 130
+    except OSError as error:
+        named = error.filename is not None and error.strerror
+        _complain("error", f"{os.fsdecode(error.filename)}: {error.strerror}" if named else error)
+    except MemoryError as error:
+        _complain("error", f"not enough memory. {error}")
+    except (ValueError, ImportError) as error:
+        _complain("error", error)
+    else:
+        return 0
+    finally:
+        signal.signal(signal.SIGTERM, on_termination)
+    return 1
+
+
+def _complain(severity: str, message: object) -> None:
+    print(f"ibfcc: {severity}:", " ".join(str(message).split()), file=sys.stderr)
