@@ -1,0 +1,226 @@
+"""One function for each parallel pass. `src_c/kernels.h` gives their arithmetic."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ibfcc.kernels import _parallel
+from ibfcc.kernels.rows import Rows
+from ibfcc.kernels.tables import new_table
+
+_DONE, _NO_MEMORY = -1, -2
+
+
+class Term(NamedTuple):
+    """What a stored entry x adds to a sum, given a cluster's value p for that column."""
+
+    kind: int
+    effort: int = 1
+    centers: NDArray | None = None
+    center_entropies: NDArray | None = None
+    slopes: NDArray | None = None
+
+    @classmethod
+    def square(cls, centers: NDArray) -> Self:
+        """(x - p)^2 - p^2."""
+        return cls(2, 4, centers)
+
+    @classmethod
+    def merge(cls, centers: NDArray, center_entropies: NDArray, slopes: NDArray) -> Self:
+        """x ln x + p ln p - (x + p) ln(x + p) + slope x, given -p ln p."""
+        return cls(3, 8, centers, center_entropies, slopes)
+
+
+COUNT, LINEAR = Term(0), Term(1)
+
+
+class Clusters(NamedTuple):
+    """The sufficient statistics of the default method: S (a table) and n (one row of one)."""
+
+    n_clusters: int
+    sums: NDArray
+    mass: NDArray
+    blend: float = 0.37
+
+    @classmethod
+    def empty(cls, n_columns: int, n_clusters: int, dtype: DTypeLike) -> Self:
+        sums = new_table(n_columns, n_clusters, dtype)
+        return cls(n_clusters, sums, new_table(1, n_clusters, dtype)[0])
+
+
+class Softened(NamedTuple):
+    """For each row: its top membership, its free energy and its largest change of membership."""
+
+    top: NDArray
+    energy: NDArray
+    change: NDArray
+
+
+class Fits(NamedTuple):
+    """For each row: its best cluster, its cost there, and its mass (0 if it is empty)."""
+
+    labels: NDArray
+    lowest: NDArray
+    mass: NDArray
+
+
+class Pace(NamedTuple):
+    """How a sweep treats rows."""
+
+    temperature: float
+    smallest_step: float = 0.0  # a membership that would move less stays as it is
+    settled: float = 2.0  # rows whose top membership is higher are visited once in a period
+    period: int = 1
+    phase: int = 0
+
+
+@dataclass(eq=False)
+class RowState:
+    """What sweeps keep for each row."""
+
+    memberships: NDArray
+    offsets: NDArray | None = None  # the column of the sums at which a row's memberships begin
+    penalties: NDArray | None = None  # a table, added to the costs
+
+    def __post_init__(self) -> None:
+        (n_rows, width), dtype = self.memberships.shape, self.memberships.dtype
+        self.costs, self.steps = new_table(n_rows, width, dtype), new_table(n_rows, width, dtype)
+        self.top, self.lowest = np.zeros(n_rows, dtype), np.zeros(n_rows, dtype)
+        self.moved = np.zeros(n_rows, np.uint8)
+
+
+def scan(rows: Rows, threads: int, used: NDArray | None = None) -> tuple[NDArray, NDArray]:
+    """Check every row, mark the columns in use, and return the rows' totals and fingerprints."""
+    totals, fingerprints = np.empty(len(rows)), np.empty(len(rows))
+    _check(_parallel.scan(rows, totals, fingerprints, used, threads), rows)
+    return totals, fingerprints
+
+
+def pack(
+    rows: Rows, n_columns: int, mass: NDArray | None, dtype: DTypeLike, threads: int
+) -> Rows:
+    """Copy rows that `scan` has passed into tidy arrays, each scaled to sum to its mass if given."""
+    bounds = np.zeros(len(rows) + 1, np.int64)
+    np.cumsum(rows.lengths(), out=bounds[1:])
+    size = bounds[-1] + _parallel.SPARE_SLOTS
+    indices, data = np.zeros(size, np.int32), np.zeros(size, dtype)
+    packed = Rows(bounds[:-1], bounds[1:].copy(), indices, data, n_columns, rows.allow_negative)
+    mass = None if mass is None else np.ascontiguousarray(mass, np.float64)
+    _check(_parallel.pack(rows, mass, packed, threads), rows)
+    return packed
+
+
+def gather(
+    rows: Rows,
+    term: Term,
+    factors: NDArray,
+    base: NDArray,
+    costs: NDArray,
+    threads: int,
+    row_base: NDArray | None = None,
+) -> None:
+    """costs[i, c] = base[c] + row_base[i] + the sum of factors[j, c] * term over row i."""
+    _parallel.gather(rows, term, factors, base, row_base, costs, threads)
+
+
+def scatter(
+    rows: Rows,
+    term: Term,
+    shares: NDArray,
+    sums: NDArray,
+    threads: int,
+    weights: NDArray | None = None,
+) -> None:
+    """sums[j, c] += the sum of weights[i] * shares[i, c] * term down column j."""
+    _parallel.scatter(rows, term, shares, weights, None, None, sums, None, threads)
+
+
+def absorb(
+    rows: Rows,
+    mass: NDArray,
+    weights: NDArray,
+    memberships: NDArray,
+    clusters: Clusters,
+    threads: int,
+    offsets: NDArray | None = None,
+) -> None:
+    """Add rows to the clusters by their memberships."""
+    _parallel.scatter(
+        rows, LINEAR, memberships, weights, offsets, mass, clusters.sums, clusters.mass, threads
+    )
+
+
+def soften(
+    costs: NDArray,
+    n_clusters: int,
+    temperature: float,
+    memberships: NDArray,
+    threads: int,
+    powers: NDArray | None = None,
+) -> Softened:
+    """Overwrite memberships with softmax(-costs / temperature).
+
+    With `powers`, costs count by their logarithms, which is the rule of fuzzy c-means for
+    m = 1 + temperature, and `powers` receives memberships ** m.
+    """
+    summary = Softened(*np.empty((3, len(costs)), costs.dtype))
+    _check(_parallel.soften(costs, n_clusters, temperature, memberships, powers, summary, threads))
+    return summary
+
+
+def sweep(
+    rows: Rows,
+    mass: NDArray,
+    weights: NDArray,
+    clusters: Clusters,
+    state: RowState,
+    pace: Pace,
+    n_blocks: int,
+    threads: int,
+) -> None:
+    """Update memberships and clusters a block of rows at a time, each row left out of its cost.
+
+    With no blocks, only the costs and their summaries change.
+    """
+    pace = pace if n_blocks else pace._replace(smallest_step=2.0)
+    _parallel.sweep(rows, mass, weights, clusters, state, pace, n_blocks, threads)
+
+
+def assign(
+    rows: Rows,
+    clusters: Clusters,
+    temperature: float,
+    mass_scale: tuple[float, float],
+    threads: int,
+    memberships: NDArray | None = None,
+    costs: NDArray | None = None,
+) -> Fits:
+    """Scale each row and find its costs and memberships, written to the arrays that are given.
+
+    `mass_scale` is the total of a row of mass 1, and the largest mass.
+    """
+    fits = Fits(np.empty(len(rows), np.int64), np.empty(len(rows)), np.empty(len(rows)))
+    status = _parallel.assign(
+        rows, clusters, temperature, mass_scale, memberships, costs, fits, threads
+    )
+    _check(status, rows)
+    return fits
+
+
+def inform(
+    clusters: Clusters, evidence: NDArray, prior: float, threads: int
+) -> tuple[NDArray, NDArray]:
+    """For each column, a shrunk KL(p(c | column) || p(c)), and its total."""
+    information, totals = np.empty(len(evidence)), np.empty(len(evidence))
+    _parallel.inform(clusters, evidence, prior, information, totals, threads)
+    return information, totals
+
+
+def _check(status: int, rows: Rows | None = None) -> None:
+    if status == _DONE:
+        return
+    if status == _NO_MEMORY or rows is None:
+        raise MemoryError("There is no memory left for a row of X.")
+    rows.refuse(status)
