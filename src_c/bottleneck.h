@@ -1,6 +1,6 @@
 /* The cost of the default method, for a row x of mass w and a cluster with sums s and mass n:
  *
- *     cost = ln(n + blend w) - sum_j (x_j / w) ln(s_j + blend x_j)
+ *     cost = (1 - price) ln(n + blend w) - sum_j (x_j / w) ln(s_j + blend x_j)
  *
  * A row that the cluster already holds, by the share `held`, is first taken out of s and n. */
 
@@ -9,7 +9,7 @@ INLINE void cost_group(int count, const real *held, real weight, const Clusters 
 {
     const real *sums = (const real *)clusters->sums + offset + c;
     int64_t width = clusters->width;
-    real blend = (real)clusters->blend;
+    real blend = (real)clusters->blend * (weight > 1 ? weight : 1);
     vec slopes[GROUP], logs[GROUP] = {0};
     for (int v = 0; v < count; v++)
         slopes[v] = held ? blend - weight * load(held + c + v * LANES) : splat(blend);
@@ -25,8 +25,11 @@ INLINE void cost_group(int count, const real *held, real weight, const Clusters 
     }
     real scale = (held ? ROUGH_SCALE : 1) / mass, shift = held ? ROUGH_SHIFT : 0;
     for (int v = 0; v < count; v++, c += LANES) {
-        vec n = load((const real *)clusters->cluster_mass + offset + c) + mass * slopes[v];
-        store(costs + c, logarithm(larger(n, splat(mass * blend))) - (logs[v] * scale + shift));
+        vec n = load((const real *)clusters->cluster_mass + offset + c);
+        vec log_mass = logarithm(larger(n + mass * slopes[v], splat(mass * blend)));
+        vec cost = log_mass * (real)(1 - clusters->price) - (logs[v] * scale + shift);
+        /* Joining an empty cluster loses nothing, which refills it in a fit. Later it is shut. */
+        store(costs + c, held ? cost : choose((bits)(n > 0), cost, splat(1e30)));
     }
 }
 
@@ -49,23 +52,22 @@ INLINE void step_row(const Revisit *task, int64_t i)
     const real *costs = (const real *)task->costs + i * width;
     real *memberships = (real *)task->memberships + i * width;
     real *steps = (real *)task->steps + i * width;
-    if (task->penalties) {
+    if (task->penalties)
         for (int64_t c = 0; c < width; c += LANES)
             store(steps + c, load(costs + c) + load((const real *)task->penalties + i * width + c));
-        costs = steps;
-    }
-    Winner winner = softmax(costs, task->clusters.n_clusters, width,
+    Winner winner = softmax(task->penalties ? steps : costs, task->clusters.n_clusters, width,
                             coldness_of(task->clusters.temperature), steps);
     ((real *)task->top)[i] = winner.top;
-    ((real *)task->lowest)[i] = winner.lowest;
-    vec largest = {0};
+    vec largest = {0}, expected = {0};
     for (int64_t c = 0; c < width; c += LANES) {
         vec old = load(memberships + c), step = load(steps + c) - old;
+        expected += load(steps + c) * load(costs + c);
         step = choose((bits)(magnitude(step) > (real)task->smallest_step), step, splat(0));
         store(steps + c, step);
         store(memberships + c, old + step);
         largest = larger(largest, magnitude(step));
     }
+    ((real *)task->expected)[i] = lane_sum(expected);
     task->moved[i] = lane_max(largest) > 0;
 }
 

@@ -91,7 +91,7 @@ typedef struct {
 typedef struct {
     int64_t n_clusters, width;
     const void *sums, *cluster_mass;
-    double blend, temperature;
+    double blend, price, temperature;
 } Clusters;
 
 /* Memberships of rows that the clusters already hold, each row being left out in turn. */
@@ -105,9 +105,9 @@ typedef struct {
     double smallest_step;   /* memberships that would move less stay as they are */
     double settled;         /* rows whose top membership is above this ... */
     int64_t period, phase;  /* ... are visited only when (row + phase) % period is 0 */
-    void *memberships, *top;     /* in and out */
-    void *costs, *lowest, *steps; /* out */
-    uint8_t *moved;               /* out */
+    void *memberships, *top;        /* in and out */
+    void *costs, *expected, *steps; /* out; `expected` is the mean cost by the memberships */
+    uint8_t *moved;                 /* out */
 } Revisit;
 
 /* Memberships of rows straight from a caller's matrix. */

@@ -115,10 +115,10 @@ cdef Packed packed_of(rows) except *:
     )
 
 
-cdef Clusters clusters_of(clusters, double temperature) except *:
+cdef Clusters clusters_of(clusters, double temperature, double price) except *:
     return Clusters(
         clusters.n_clusters, clusters.sums.shape[1], address(clusters.sums),
-        address(clusters.mass), clusters.blend, temperature,
+        address(clusters.mass), clusters.blend, price, temperature,
     )
 
 
@@ -189,11 +189,11 @@ def soften(costs, int n_clusters, double temperature, memberships, powers, summa
     return over_rows(kernels_for(costs).soften, &task, len(costs), work, threads)
 
 
-def assign(source, clusters, double temperature, scale, memberships, costs, fits, int threads):
+def assign(source, clusters, pace, scale, memberships, costs, fits, int threads):
     out = costs if memberships is None else memberships
     cdef Assign task = Assign(
-        source_of(source), clusters_of(clusters, temperature), scale[0], scale[1],
-        FLOAT64 if out is None else type_of(out), 0 if out is None else out.shape[1],
+        source_of(source), clusters_of(clusters, pace.temperature, pace.price),
+        scale[0], scale[1], FLOAT64 if out is None else type_of(out), 0 if out is None else out.shape[1],
         address(memberships), address(costs), <int64_t *>address(fits.labels),
         <double *>address(fits.lowest), <double *>address(fits.mass),
     )
@@ -203,7 +203,7 @@ def assign(source, clusters, double temperature, scale, memberships, costs, fits
 
 def inform(clusters, evidence, double prior, information, totals, int threads):
     cdef Inform task = Inform(
-        clusters_of(clusters, 1), <double *>address(evidence), prior,
+        clusters_of(clusters, 1, 0), <double *>address(evidence), prior,
         <double *>address(information), <double *>address(totals),
     )
     cdef double work = 50 + 4 * task.clusters.width
@@ -238,11 +238,11 @@ def sweep(rows, mass, weights, clusters, state, pace, int n_blocks, int threads)
     """Revisit each block of rows and add its steps to the clusters. With no blocks, add nothing."""
     global n_regions
     cdef Revisit visit = Revisit(
-        packed_of(rows), clusters_of(clusters, pace.temperature), state.costs.shape[1],
+        packed_of(rows), clusters_of(clusters, pace.temperature, pace.price), state.costs.shape[1],
         address(mass), address(weights), address(state.penalties),
         <int32_t *>address(state.offsets), pace.smallest_step, pace.settled, pace.period,
         pace.phase, address(state.memberships), address(state.top), address(state.costs),
-        address(state.lowest), address(state.steps), <uint8_t *>address(state.moved),
+        address(state.expected), address(state.steps), <uint8_t *>address(state.moved),
     )
     cdef Scatter add = Scatter(
         visit.rows, LINEAR, visit.clusters.width, visit.share_width, visit.steps,

@@ -1,6 +1,5 @@
 """One function for each parallel pass. `src_c/kernels.h` gives their arithmetic."""
 
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -42,7 +41,7 @@ class Clusters(NamedTuple):
     n_clusters: int
     sums: NDArray
     mass: NDArray
-    blend: float = 0.37
+    blend: float = 0.3
 
     @classmethod
     def empty(cls, n_columns: int, n_clusters: int, dtype: DTypeLike) -> Self:
@@ -67,27 +66,29 @@ class Fits(NamedTuple):
 
 
 class Pace(NamedTuple):
-    """How a sweep treats rows."""
+    """How a pass treats rows."""
 
     temperature: float
+    price: float = 0.0  # of each nat that it takes to name a row's cluster: it favours large ones
     smallest_step: float = 0.0  # a membership that would move less stays as it is
     settled: float = 2.0  # rows whose top membership is higher are visited once in a period
     period: int = 1
     phase: int = 0
 
 
-@dataclass(eq=False)
 class RowState:
-    """What sweeps keep for each row."""
+    """What sweeps keep for each row.
 
-    memberships: NDArray
-    offsets: NDArray | None = None  # the column of the sums at which a row's memberships begin
-    penalties: NDArray | None = None  # a table, added to the costs
+    With `offsets`, a row sees only the few clusters that begin at its offset in the sums.
+    A table of `penalties` is added to the costs.
+    """
 
-    def __post_init__(self) -> None:
-        (n_rows, width), dtype = self.memberships.shape, self.memberships.dtype
+    def __init__(self, memberships: NDArray, offsets: NDArray | None = None) -> None:
+        (n_rows, width), dtype = memberships.shape, memberships.dtype
+        self.memberships, self.offsets = memberships, offsets
+        self.penalties: NDArray | None = None
         self.costs, self.steps = new_table(n_rows, width, dtype), new_table(n_rows, width, dtype)
-        self.top, self.lowest = np.zeros(n_rows, dtype), np.zeros(n_rows, dtype)
+        self.top, self.expected = np.zeros(n_rows, dtype), np.zeros(n_rows, dtype)
         self.moved = np.zeros(n_rows, np.uint8)
 
 
@@ -101,15 +102,20 @@ def scan(rows: Rows, threads: int, used: NDArray | None = None) -> tuple[NDArray
 def pack(
     rows: Rows, n_columns: int, mass: NDArray | None, dtype: DTypeLike, threads: int
 ) -> Rows:
-    """Copy rows that `scan` has passed into tidy arrays, each scaled to sum to its mass if given."""
+    """Copy rows that `scan` has passed into tidy arrays, each scaled to any mass that is given."""
     bounds = np.zeros(len(rows) + 1, np.int64)
     np.cumsum(rows.lengths(), out=bounds[1:])
     size = bounds[-1] + _parallel.SPARE_SLOTS
     indices, data = np.zeros(size, np.int32), np.zeros(size, dtype)
     packed = Rows(bounds[:-1], bounds[1:].copy(), indices, data, n_columns, rows.allow_negative)
+    repack(rows, mass, packed, threads)
+    return packed
+
+
+def repack(rows: Rows, mass: NDArray | None, packed: Rows, threads: int) -> None:
+    """Overwrite what `pack` made of these rows, as when their column weights have changed."""
     mass = None if mass is None else np.ascontiguousarray(mass, np.float64)
     _check(_parallel.pack(rows, mass, packed, threads), rows)
-    return packed
 
 
 def gather(
@@ -191,7 +197,7 @@ def sweep(
 def assign(
     rows: Rows,
     clusters: Clusters,
-    temperature: float,
+    pace: Pace,
     mass_scale: tuple[float, float],
     threads: int,
     memberships: NDArray | None = None,
@@ -203,7 +209,7 @@ def assign(
     """
     fits = Fits(np.empty(len(rows), np.int64), np.empty(len(rows)), np.empty(len(rows)))
     status = _parallel.assign(
-        rows, clusters, temperature, mass_scale, memberships, costs, fits, threads
+        rows, clusters, pace, mass_scale, memberships, costs, fits, threads
     )
     _check(status, rows)
     return fits

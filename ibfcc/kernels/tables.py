@@ -25,6 +25,13 @@ def new_table(n_rows: int, n_clusters: int, dtype: DTypeLike) -> NDArray:
     return memory[start : start + n_rows * width].reshape(n_rows, width)
 
 
+def one_hot(labels: NDArray, n_clusters: int, dtype: DTypeLike) -> NDArray:
+    """A table of crisp memberships."""
+    table = new_table(len(labels), n_clusters, dtype)
+    table[np.arange(len(labels)), labels] = 1
+    return table
+
+
 def as_table(values: NDArray, dtype: DTypeLike) -> NDArray:
     """A padded copy of a two-dimensional array."""
     table = new_table(values.shape[0], values.shape[1], dtype)

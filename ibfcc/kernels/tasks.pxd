@@ -84,7 +84,7 @@ cdef extern from "kernels.h" nogil:
         int64_t n_clusters, width
         const void *sums
         const void *cluster_mass
-        double blend, temperature
+        double blend, price, temperature
 
     ctypedef struct Revisit:
         Packed rows
@@ -99,7 +99,7 @@ cdef extern from "kernels.h" nogil:
         void *memberships
         void *top
         void *costs
-        void *lowest
+        void *expected
         void *steps
         uint8_t *moved
 
