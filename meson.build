@@ -20,8 +20,4 @@ python.extension_module(
   install: true,
 )
 
-install_subdir(
-  'ibfcc',
-  install_dir: python.get_install_dir(),
-  exclude_files: ['kernels/_parallel.pyx', 'kernels/tasks.pxd'],
-)
+install_subdir('ibfcc', install_dir: python.get_install_dir())

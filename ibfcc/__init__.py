@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+import_module("ibfcc.kernels")  # An installation that cannot run says so at once.
+
 # Names load on first use: importing scikit-learn takes a second, and `ibfcc --help` needs none.
 _HOMES = {
     "IBFCC": "estimators.ibfcc",
@@ -25,8 +27,10 @@ def __getattr__(name: str) -> Any:
         return getattr(import_module(f"ibfcc.{_HOMES[name]}"), name)
     if name in _MODULES:
         return import_module(f"ibfcc.{name}")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("ibfcc")
     raise AttributeError(f"module 'ibfcc' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return [*_HOMES, *_MODULES]
+    return [*_HOMES, *_MODULES, "__version__"]
