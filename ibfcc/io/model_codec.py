@@ -9,7 +9,10 @@ import numpy as np
 import ibfcc
 
 ESTIMATORS = ("IBFCC", "FCM", "FCCM", "FCCI", "RFCC")
-_DATACLASS_HOMES = {"Recipe": "ibfcc.io.dataset"}
+_DATACLASS_HOMES = {
+    "Recipe": "ibfcc.io.dataset",
+    "AnnealedModel": "ibfcc.solvers.annealed.model",
+}
 # These belong to the process that fitted the model, so they return to their defaults.
 _NOT_SAVED = ("callback", "n_threads", "verbose")
 

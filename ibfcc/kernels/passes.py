@@ -99,9 +99,7 @@ def scan(rows: Rows, threads: int, used: NDArray | None = None) -> tuple[NDArray
     return totals, fingerprints
 
 
-def pack(
-    rows: Rows, n_columns: int, mass: NDArray | None, dtype: DTypeLike, threads: int
-) -> Rows:
+def pack(rows: Rows, n_columns: int, mass: NDArray | None, dtype: DTypeLike, threads: int) -> Rows:
     """Copy rows that `scan` has passed into tidy arrays, each scaled to any mass that is given."""
     bounds = np.zeros(len(rows) + 1, np.int64)
     np.cumsum(rows.lengths(), out=bounds[1:])
@@ -208,9 +206,7 @@ def assign(
     `mass_scale` is the total of a row of mass 1, and the largest mass.
     """
     fits = Fits(np.empty(len(rows), np.int64), np.empty(len(rows)), np.empty(len(rows)))
-    status = _parallel.assign(
-        rows, clusters, pace, mass_scale, memberships, costs, fits, threads
-    )
+    status = _parallel.assign(rows, clusters, pace, mass_scale, memberships, costs, fits, threads)
     _check(status, rows)
     return fits
 

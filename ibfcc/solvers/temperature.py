@@ -15,7 +15,9 @@ def sharpness_of(top: NDArray, n_clusters: int) -> float:
     return (float(top.sum()) / len(top) * n_clusters - 1) / max(n_clusters - 1, 1)
 
 
-def temperature_for(costs: NDArray, n_clusters: int, sharpness: float, guess: float) -> float:
+def temperature_for(
+    costs: NDArray, n_clusters: int, sharpness: float, guess: float, tolerance: float = 0.03
+) -> float:
     """The temperature at which a table of costs gives memberships of this sharpness."""
     memberships = np.zeros_like(costs)
     low, high, here, stride = _COLDEST, _HOTTEST, math.log(guess), 3.0
@@ -25,7 +27,7 @@ def temperature_for(costs: NDArray, n_clusters: int, sharpness: float, guess: fl
         low, high = (here, high) if excess > 0 else (low, here)
         # Sharpness falls by about a third for each factor of e. Where it is flatter, stride out.
         here += excess * stride
-        if abs(excess) < 0.03 or high - low < 0.01:
+        if abs(excess) < tolerance or high - low < 0.01:
             break
         stride *= 1.7
         if not low < here < high:

@@ -1,0 +1,97 @@
+"""The default method from start to finish."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ibfcc.kernels.rows import Rows
+from ibfcc.kernels.tables import as_table, one_hot
+from ibfcc.solvers.annealed import schedule, streaming
+from ibfcc.solvers.annealed.calibration import reporting_temperature
+from ibfcc.solvers.annealed.model import AnnealedModel
+from ibfcc.solvers.annealed.partition import Partition
+from ibfcc.solvers.annealed.sample import Sample, draw, prepare, sample_size
+from ibfcc.solvers.contract import Job, Solution
+
+
+def fit(rows: Rows, weights: NDArray, job: Job, t_u: float | None, t_v: float | None) -> Solution:
+    """Anneal the rows or, if they are many, a sample of them; the rest then refine the model."""
+    size = sample_size(job.n_clusters)
+    if len(rows) <= size:
+        return fit_sample(rows, weights, job, t_u, t_v)
+    drawn = draw(rows, weights, size, job.rng.random(), job.threads)
+    init = None if job.init is None else job.init[drawn.positions]
+    solution = fit_sample(
+        rows.take(drawn.positions), drawn.weights, replace(job, init=init), t_u, t_v
+    )
+    if len(drawn.positions) < size:
+        return solution
+    add_up = partial(streaming.statistics, rows, weights, threads=job.threads)
+    return streaming.refine(solution, drawn.used, add_up, job)
+
+
+def fit_sample(
+    rows: Rows, weights: NDArray, job: Job, t_u: float | None, t_v: float | None
+) -> Solution:
+    """Anneal all of these rows, from each start, and keep the lowest objective."""
+    sample = prepare(rows, weights, job.rng, job.threads)
+    n_starts = 1 if job.init is not None else job.n_init or 1
+    best = None
+    for _ in range(n_starts):
+        partition, history, converged, stopped = _start(sample, job, n_starts)
+        if best is None or history[-1] < best[1][-1]:
+            best = partition, history, converged
+        if stopped:
+            break
+    assert best is not None
+    partition, history, converged = best
+    labels = partition.labels()
+    if job.init is None:
+        sizes = np.bincount(labels, sample.weights, job.n_clusters)
+        labels = np.argsort(np.argsort(-sizes, kind="stable"))[labels]
+    partition.relabel(labels)
+    t_u = t_u or reporting_temperature(partition, job.rng)
+    return Solution(_model_of(partition, t_u, t_v or 1.0), history, converged)
+
+
+def _start(sample: Sample, job: Job, n_starts: int) -> tuple[Partition, list[float], bool, bool]:
+    """One start: its partition and objectives, whether it converged, and whether it was stopped."""
+    n_rows, n_clusters = len(sample.rows), job.n_clusters
+    if job.init is not None:
+        memberships = as_table(job.init[sample.origins], sample.dtype)
+        plan = schedule.from_memberships
+    else:
+        memberships = one_hot(job.rng.permutation(n_rows) % n_clusters, n_clusters, sample.dtype)
+        plan = schedule.from_scratch if 1 < n_clusters < n_rows else schedule.as_it_is
+    partition = Partition(sample, memberships, n_clusters, job.threads)
+    sweeps = plan(partition, job.max_iter, job.tol)
+    expected = n_starts * min(schedule.WARM_SWEEPS + schedule.COLD_SWEEPS, job.max_iter)
+    history: list[float] = []
+    while len(history) < job.max_iter:
+        try:
+            history.append(next(sweeps))
+        except StopIteration as end:
+            return partition, history, end.value, False
+        if job.report(expected, history[-1]):
+            return partition, history, False, True
+    return partition, history, False, False
+
+
+def _model_of(partition: Partition, t_u: float, t_v: float) -> AnnealedModel:
+    sample, clusters = partition.sample, partition.clusters
+    model = AnnealedModel(
+        sample.used,
+        clusters.sums[:, : clusters.n_clusters],
+        clusters.mass[: clusters.n_clusters],
+        partition.column_weights,
+        partition.floor,
+        sample.typical_total,
+        sample.typical_weight,
+        sample.precise,
+        t_u,
+        t_v,
+    )
+    vars(model)["clusters"] = clusters  # already padded, so it needs no copy
+    return model

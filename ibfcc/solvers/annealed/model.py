@@ -1,0 +1,94 @@
+"""The model of the default method: the sums of the clusters, and how rows are scaled."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from ibfcc.kernels import passes
+from ibfcc.kernels.passes import Clusters, Fits, Pace
+from ibfcc.kernels.rows import Rows
+from ibfcc.kernels.tables import as_table
+from ibfcc.solvers import features
+from ibfcc.solvers.annealed.sample import LARGEST_MASS, row_mass
+from ibfcc.solvers.columns import widen
+from ibfcc.solvers.contract import Assignment
+from ibfcc.solvers.frozen import Frozen
+
+
+@dataclass(frozen=True, eq=False)
+class AnnealedModel(Frozen):
+    sums: NDArray  # S, K' x C, of rows whose columns are weighted
+    mass: NDArray  # n
+    column_weights: NDArray
+    new_column_weight: float  # for a column that later data brings
+    typical_total: float  # of a row of mass 1
+    typical_weight: float  # the sample weight of a row that is added to the sums as it is
+    precise: bool  # whether costs need double precision
+    t_u: float
+    t_v: float
+
+    def __post_init__(self) -> None:
+        n_used, n_clusters = self.n_used, self.n_clusters
+        self.check_shapes(sums=(n_used, n_clusters), mass=(n_clusters,), column_weights=(n_used,))
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self.mass)
+
+    @cached_property
+    def clusters(self) -> Clusters:
+        dtype = np.float64 if self.precise else np.float32
+        mass = as_table(self.mass[None], dtype)[0]
+        return Clusters(self.n_clusters, as_table(self.sums, dtype), mass)
+
+    def read(self, rows: Rows) -> Rows:
+        """The rows in the model's columns, weighted. Columns that it never saw are dropped."""
+        weights = np.ascontiguousarray(self.column_weights, np.float64)
+        return rows.read_as(self.column_map, weights)
+
+    def place(
+        self,
+        rows: Rows,
+        threads: int,
+        memberships: NDArray | None = None,
+        costs: NDArray | None = None,
+    ) -> Fits:
+        """Find each row's cluster, and fill the arrays that are given."""
+        scale = (self.typical_total, LARGEST_MASS)
+        return passes.assign(
+            self.read(rows), self.clusters, Pace(self.t_u), scale, threads, memberships, costs
+        )
+
+    def assign(self, rows: Rows, threads: int, dtype: DTypeLike | None) -> Assignment:
+        memberships = None if dtype is None else np.empty((len(rows), self.n_clusters), dtype)
+        fits = self.place(rows, threads, memberships)
+        return Assignment(memberships, fits.labels, fits.lowest * fits.mass)
+
+    def costs(self, rows: Rows, threads: int) -> NDArray:
+        """N x C: the memberships are softmax(-costs / t_u)."""
+        costs = np.empty((len(rows), self.n_clusters))
+        self.place(rows, threads, costs=costs)
+        return costs
+
+    def contributions(self, row: Rows) -> tuple[NDArray, NDArray]:
+        """The columns of one row, and each one's part of the row's cost in each cluster."""
+        total = passes.scan(row.read_as(self.column_map), 1)[0]
+        mass, blend = row_mass(total, self.typical_total), self.clusters.blend
+        packed = passes.pack(self.read(row), self.n_used, mass, np.float64, 1)
+        columns, x = packed.indices[: packed.stops[0]], packed.data[: packed.stops[0], None]
+        merged = (self.sums[columns] + blend * x) / (self.mass + blend * mass)
+        return np.flatnonzero(self.used)[columns], -x / mass * np.log(merged)
+
+    def profiles(self) -> NDArray:
+        return self.sums / self.column_weights[:, None]
+
+    def centers(self) -> NDArray:
+        return features.shares(self.profiles(), 0)
+
+    def feature_memberships(self) -> NDArray:
+        scores = features.distinctiveness(self.profiles())
+        if self.t_v != 1:
+            scores = (scores / np.maximum(scores.max(axis=0), 1e-300)) ** (1 / self.t_v)
+        return widen(features.shares(scores, 0), self.used).T

@@ -1,0 +1,89 @@
+"""A fuzzy partition of the sample, and the steps that improve it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ibfcc.kernels import passes
+from ibfcc.kernels.passes import Clusters, Pace, RowState
+from ibfcc.solvers.annealed.sample import Sample
+
+_PRIOR_ROWS = 15.0  # a column must be in this many rows to get half of its vote
+
+
+class Partition:
+    """Memberships (U) with their sums (S, n), kept in step, and the weights of the columns."""
+
+    def __init__(self, sample: Sample, memberships: NDArray, n_clusters: int, threads: int) -> None:
+        self.sample, self.n_clusters, self.threads = sample, n_clusters, threads
+        self.rows = sample.rows
+        self.state = RowState(memberships)
+        self.n_blocks = _block_count(len(self.rows), n_clusters)
+        self.importance = sample.mass.astype(np.float64) * sample.weights
+        self.column_weights = np.ones(self.rows.n_columns)
+        self.floor = 1.0  # the weight of a column about which nothing is known
+        self.objective = 0.0
+        self.recount()
+        self._totals = self._column_totals()
+        self._entropy = entropy_of(self._totals)
+
+    def recount(self) -> None:
+        """Add up the clusters afresh from the memberships."""
+        sample = self.sample
+        self.clusters = Clusters.empty(self.rows.n_columns, self.n_clusters, sample.dtype)
+        passes.absorb(
+            self.rows, sample.mass, sample.weights, self.state.memberships, self.clusters,
+            self.threads,
+        )  # fmt: skip
+        self.state.top[:] = 0  # so that no row counts as settled
+
+    def sweep(self, pace: Pace) -> float:
+        """Revisit the rows. Returns the objective: minus what a left-out row gains, in nats."""
+        sample = self.sample
+        passes.sweep(
+            self.rows, sample.mass, sample.weights, self.clusters, self.state, pace,
+            self.n_blocks, self.threads,
+        )  # fmt: skip
+        cost = (self.state.expected * self.importance).sum() / self.importance.sum()
+        self.objective = float(cost + pace.price * np.log(self.importance.sum())) - self._entropy
+        return self.objective
+
+    def vote(self, floor: float) -> None:
+        """Weight each column by what it says about the cluster (1 on average) plus a floor."""
+        sample = self.sample
+        information, _ = passes.inform(self.clusters, sample.evidence, _PRIOR_ROWS, self.threads)
+        mean = float((information * self._totals).sum() / self._totals.sum())
+        if mean < 1e-12:
+            return
+        self.column_weights, self.floor = information / mean + floor, floor
+        weighted = sample.rows.read_as(None, self.column_weights)
+        if self.rows is sample.rows:
+            self.rows = passes.pack(
+                weighted, weighted.n_columns, sample.mass, sample.dtype, self.threads
+            )
+        else:
+            passes.repack(weighted, sample.mass, self.rows, self.threads)
+        self.recount()
+        self._entropy = entropy_of(self._column_totals())
+
+    def labels(self) -> NDArray:
+        return self.state.memberships.argmax(axis=1)
+
+    def relabel(self, labels: NDArray) -> None:
+        """Make the memberships crisp."""
+        self.state.memberships[:] = 0
+        self.state.memberships[np.arange(len(labels)), labels] = 1
+        self.recount()
+
+    def _column_totals(self) -> NDArray:
+        return passes.inform(self.clusters, self.sample.evidence, _PRIOR_ROWS, self.threads)[1]
+
+
+def _block_count(n_rows: int, n_clusters: int) -> int:
+    """Small clusters need small blocks, or a whole block rushes into whichever is smallest."""
+    per_cluster = min(4.0, 100 * n_clusters / n_rows)
+    return min(max(16, round(per_cluster * n_clusters)), n_rows)
+
+
+def entropy_of(totals: NDArray) -> float:
+    shares = totals / totals.sum()
+    return -float((shares * np.log(shares + 1e-300)).sum())

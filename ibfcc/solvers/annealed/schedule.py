@@ -1,0 +1,103 @@
+"""The order of sweeps in one start: warm to sharp, then cold, then merges and splits."""
+
+from collections.abc import Generator
+
+import numpy as np
+from scipy.special import entr
+
+from ibfcc.kernels.passes import Pace
+from ibfcc.solvers.annealed.partition import Partition
+from ibfcc.solvers.annealed.regrouping import regroup
+from ibfcc.solvers.temperature import temperature_for
+
+WARM_SWEEPS, COLD_SWEEPS = 26, 3
+_SHARPNESS = (0.25, 0.9)
+_PROBE_ROWS = 512  # enough to measure sharpness, as the rows are shuffled
+_LARGEST_PRICE = 0.25
+_SETTLED = 0.95
+_MOST_COLD_SWEEPS = 8
+
+Sweeps = Generator[float, None, bool]  # yields each objective; returns whether they settled
+
+
+def from_scratch(partition: Partition, max_iter: int, tol: float) -> Sweeps:
+    temperature = yield from warm(partition, min(WARM_SWEEPS, max_iter - COLD_SWEEPS), _SHARPNESS)
+    converged = yield from cool(partition, temperature, tol)
+    yield from rearrange(partition, temperature)
+    return converged
+
+
+def from_memberships(partition: Partition, max_iter: int, tol: float) -> Sweeps:
+    """Improve given clusters, without the heat that would melt them or a change of numbers."""
+    n_sweeps = min(WARM_SWEEPS // 3, max_iter - COLD_SWEEPS)
+    temperature = yield from warm(partition, n_sweeps, (0.8, _SHARPNESS[1]))
+    return (yield from cool(partition, temperature, tol))
+
+
+def as_it_is(partition: Partition, max_iter: int, tol: float) -> Sweeps:
+    """For one cluster, or a cluster for each row."""
+    yield partition.sweep(Pace(1e-9, smallest_step=2.0))
+    return True
+
+
+def warm(
+    partition: Partition, n_sweeps: int, sharpness: tuple[float, float]
+) -> Generator[float, None, float]:
+    """Sweep at the temperatures that raise the sharpness evenly. Returns the last of them."""
+    # A table's few columns are all evidence, so they vote once, and gently.
+    votes, floor = ((0.6,), 1.0) if partition.sample.precise else ((0.45, 0.75), 0.3)
+    vote_before = {int(share * n_sweeps) for share in votes} - {0}
+    temperature = 1e-9
+    for sweep in range(max(n_sweeps, 1)):
+        if sweep in vote_before:
+            partition.vote(floor)
+        price = min(_KA * temperature, _LARGEST_PRICE)
+        period = 2 if sweep > 3 else 1
+        yield partition.sweep(Pace(temperature, price, 0.02, _SETTLED, period, sweep))
+        target = np.interp(sweep + 1, (1, max(n_sweeps - 1, 2)), sharpness)
+        costs = partition.state.costs[:_PROBE_ROWS]
+        guess = temperature if sweep else float(costs[:, : partition.n_clusters].std(1).mean())
+        temperature = temperature_for(costs, partition.n_clusters, target, guess or 1.0)
+    return temperature
+
+
+def cool(partition: Partition, temperature: float, tol: float) -> Sweeps:
+    """Sweep ever colder, until the objective changes by no more than `tol` of itself."""
+    last = np.inf
+    for sweep in range(1, _MOST_COLD_SWEEPS + 1):
+        objective = partition.sweep(_cold(temperature, sweep))
+        yield objective
+        if sweep >= COLD_SWEEPS and abs(last - objective) <= tol * abs(objective):
+            return True
+        last = objective
+    return False
+
+
+def rearrange(partition: Partition, temperature: float) -> Generator[float, None, None]:
+    """Merge and split clusters for as long as that pays."""
+    for _ in range(_ROUNDS):
+        labels, objective = partition.labels(), partition.objective
+        naming = _naming(partition)
+        surcharge = regroup(partition, _cold(temperature, 0).price)
+        if surcharge is None:
+            return
+        for sweep in range(1, COLD_SWEEPS + 1):
+            yield partition.sweep(_cold(temperature, sweep))
+        if partition.objective + surcharge * _naming(partition) >= objective + surcharge * naming:
+            partition.relabel(labels)
+            yield partition.sweep(_cold(temperature, COLD_SWEEPS))
+            return
+
+
+_KA, _ROUNDS = 1.0, 6
+
+
+def _cold(temperature: float, sweep: int) -> Pace:
+    price = min(temperature / 2, _LARGEST_PRICE)
+    return Pace(temperature / 3**sweep, price, 0.02, _SETTLED, 1, sweep)
+
+
+def _naming(partition: Partition) -> float:
+    """The entropy of the clusters' sizes."""
+    mass = np.maximum(partition.clusters.mass.astype(np.float64), 0)
+    return float(entr(mass / mass.sum()).sum())
