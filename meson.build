@@ -1,14 +1,21 @@
 project(
-  'ibfcc', 'c', 'cython',
-  meson_version: '>=1.3',
+  'ibfcc', 'c',
+  meson_version: '>=1.5',
   default_options: ['buildtype=release', 'c_std=gnu11'],
 )
 
+compiler = meson.get_compiler('c')
+subdir('src_c')
+
+if get_option('kernel_driver')
+  executable('kernel_driver', 'tests/kernel_driver.c', dependencies: kernels)
+  subdir_done()
+endif
+
+add_languages('cython', native: false)
 python = import('python').find_installation(pure: false)
 openmp = dependency('openmp', language: 'c')
-can_pause = meson.get_compiler('c').has_function('omp_pause_resource_all', dependencies: openmp)
-
-subdir('src_c')
+can_pause = compiler.has_function('omp_pause_resource_all', dependencies: openmp)
 
 python.extension_module(
   '_parallel',

@@ -1,3 +1,9 @@
+if compiler.get_argument_syntax() != 'gcc'
+  error('The kernels need the vector extensions of GCC or Clang. On Windows, set CC=clang.')
+elif host_machine.system() == 'windows' and compiler.get_id() == 'gcc'
+  error('GCC for Windows does not align the stack for AVX, so the kernels would crash. Set CC=clang.')
+endif
+
 # One source, compiled for each instruction set and each precision. dispatch.c picks at run time.
 arm = host_machine.cpu_family() == 'aarch64'
 variants = {'baseline': [arm ? 'neon' : 'baseline', 16, []]}
@@ -28,5 +34,5 @@ kernels = declare_dependency(
   sources: files('dispatch.c'),
   link_whole: compiled,
   include_directories: '.',
-  dependencies: meson.get_compiler('c').find_library('m', required: false),
+  dependencies: compiler.find_library('m', required: false),
 )
