@@ -10,9 +10,10 @@ from ibfcc.kernels.rows import Rows
 from ibfcc.kernels.tables import as_table, one_hot
 from ibfcc.solvers.annealed import schedule, streaming
 from ibfcc.solvers.annealed.calibration import reporting_temperature
+from ibfcc.solvers.annealed.drawing import draw, salt_of, sample_size
 from ibfcc.solvers.annealed.model import AnnealedModel
 from ibfcc.solvers.annealed.partition import Partition
-from ibfcc.solvers.annealed.sample import Sample, draw, prepare, sample_size
+from ibfcc.solvers.annealed.sample import Sample, prepare
 from ibfcc.solvers.contract import Job, Solution
 
 
@@ -21,7 +22,7 @@ def fit(rows: Rows, weights: NDArray, job: Job, t_u: float | None, t_v: float | 
     size = sample_size(job.n_clusters)
     if len(rows) <= size:
         return fit_sample(rows, weights, job, t_u, t_v)
-    drawn = draw(rows, weights, size, job.rng.random(), job.threads)
+    drawn = draw(rows, weights, size, salt_of(job.rng), job.threads)
     init = None if job.init is None else job.init[drawn.positions]
     solution = fit_sample(
         rows.take(drawn.positions), drawn.weights, replace(job, init=init), t_u, t_v

@@ -1,7 +1,6 @@
 """The rows that are annealed: distinct, shuffled, scaled and packed."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,48 +37,6 @@ class Sample:
         return self.dtype == np.float64
 
 
-class Drawn(NamedTuple):
-    """Distinct rows, the summed weights of their copies, and the columns that any row uses."""
-
-    positions: NDArray
-    weights: NDArray
-    used: NDArray
-
-
-def sample_size(n_clusters: int) -> int:
-    """The most rows that are annealed. A cluster of 0.2% of the corpus has over 100 of them."""
-    return max(2**16, 128 * n_clusters)
-
-
-def draw(
-    rows: Rows,
-    weights: NDArray,
-    size: int,
-    salt: float,
-    threads: int,
-    apart: NDArray | None = None,
-) -> Drawn:
-    """Check all rows, and keep those marked `apart` and the `size` others of lowest hash.
-
-    The hash is of a row's content and the salt. So it doesn't matter how the rows are sorted, and
-    drawing from what was drawn from each part of a corpus is drawing from all of it.
-    """
-    kept = np.flatnonzero(weights)
-    used = np.zeros(rows.n_columns, np.bool_)
-    totals, fingerprints = passes.scan(rows.take(kept), threads, used)
-    if not totals.any():
-        return Drawn(kept[:0], weights[:0], used)
-    order, copies = _distinct(totals, fingerprints, None if apart is None else apart[kept])
-    firsts, merged = order[copies], np.add.reduceat(weights[kept[order]], copies)
-    hashes = fingerprints[firsts] * (1e6 * (1 + salt))
-    hashes -= np.floor(hashes)
-    if apart is not None:
-        hashes[apart[kept[firsts]]] = -1
-        size += int(np.count_nonzero(hashes < 0))
-    chosen = np.sort(np.argpartition(hashes, size)[:size]) if len(hashes) > size else slice(None)
-    return Drawn(kept[firsts[chosen]], merged[chosen], used)
-
-
 def row_mass(totals: NDArray, typical_total: float) -> NDArray:
     """A row counts by the square root of its total."""
     return np.clip(np.sqrt(totals) / np.sqrt(typical_total), _SMALLEST_MASS, LARGEST_MASS)
@@ -106,7 +63,7 @@ def prepare(
         rows = rows.read_as(column_map_of(used))
         totals, fingerprints = passes.scan(rows.take(kept), threads)
 
-    order, copies = _distinct(totals, fingerprints, None if apart is None else apart[kept])
+    order, copies = distinct(totals, fingerprints, None if apart is None else apart[kept])
     merged = np.add.reduceat(weights[kept[order]], copies)
     shuffle = rng.permutation(len(copies))
     chosen, merged = order[copies[shuffle]], merged[shuffle]
@@ -130,7 +87,7 @@ def prepare(
     )
 
 
-def _distinct(
+def distinct(
     totals: NDArray, fingerprints: NDArray, apart: NDArray | None
 ) -> tuple[NDArray, NDArray]:
     """The rows that aren't empty, equal ones together, and where each run of equal ones begins."""
