@@ -27,4 +27,15 @@ python.extension_module(
   install: true,
 )
 
-install_subdir('ibfcc', install_dir: python.get_install_dir())
+# Meson excludes files by their exact names only.
+caches = run_command(
+  python, '-c', 'import glob; print(*glob.glob("**/__pycache__", root_dir="ibfcc", recursive=True))',
+  check: true,
+).stdout().split()
+
+install_subdir(
+  'ibfcc',
+  install_dir: python.get_install_dir(),
+  exclude_directories: caches,
+  exclude_files: ['kernels/_parallel.pyx', 'kernels/tasks.pxd'],
+)

@@ -1,5 +1,6 @@
 """Inputs for the kernel tests, and the means to run a test on every variant."""
 
+import os
 from dataclasses import dataclass
 from types import SimpleNamespace
 
@@ -14,6 +15,10 @@ from ibfcc.kernels.tables import as_table
 # Either side of every vector width, and of every group of up to four vectors.
 CLUSTER_COUNTS = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 47, 48, 49, 63, 64, 65, 129]
 PRECISIONS = [np.float32, np.float64]
+
+huge = pytest.mark.skipif(
+    not os.environ.get("IBFCC_HUGE_TESTS"), reason="needs 11 GB: set IBFCC_HUGE_TESTS=1"
+)
 
 
 @pytest.fixture(scope="module", params=_parallel.VARIANTS, autouse=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kernel_cases import PRECISIONS, Case, cases, rows_of, variant  # noqa: F401
+from kernel_cases import PRECISIONS, Case, cases, huge, rows_of, variant  # noqa: F401
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import entr, logsumexp, rel_entr, softmax
 
@@ -359,3 +359,24 @@ def test_bits_do_not_depend_on_threads(dtype, n_clusters):
         assert [ours == theirs for ours, theirs in zip(outputs, alone, strict=True)] == [
             True
         ] * len(alone)
+
+
+@huge
+def test_tables_may_pass_two_billion_cells():
+    """A row in the last columns of a vast table gets the answer that it does in a small one."""
+
+    def outputs(n_columns):
+        case = Case(20, 50, 1024, dtype=np.float32)
+        wide = rows_of(case.indptr, case.indices + (n_columns - 50), case.data, n_columns)
+        mass, weights = case.uniform(2, case.n_rows)
+        rows = passes.pack(wide, n_columns, mass, case.dtype, 2)
+        clusters, state = Clusters.empty(n_columns, 1024, case.dtype), RowState(case.memberships())
+        passes.absorb(rows, mass, weights, state.memberships, clusters, 2)
+        passes.sweep(rows, mass, weights, clusters, state, Pace(0.1), 3, 2)
+        costs = case.table(case.n_rows)
+        passes.gather(rows, passes.LINEAR, clusters.sums, clusters.mass, costs, 2)
+        lowest = passes.assign(wide, clusters, Pace(0.1), (5, 2), 2).lowest
+        return clusters.sums[-50:].copy(), state.costs, costs, lowest
+
+    for vast, small in zip(outputs(2**21 + 100), outputs(50), strict=True):
+        assert_array_equal(vast, small)
