@@ -14,6 +14,8 @@ _HOMES = {
     "RFCC": "estimators.rivals",
     "TableEncoder": "estimators.table_encoder",
     "compare": "analysis.comparison",
+    "select_n_clusters": "analysis.selection",
+    "stability": "analysis.stability",
     "load": "io.model_file",
     "show_config": "kernels.config",
 }
