@@ -3,5 +3,14 @@
 from ibfcc.plot.clusters import classes, overlap, top_features
 from ibfcc.plot.fit import convergence, membership_spread
 from ibfcc.plot.matrix import coclusters
+from ibfcc.plot.selection import selection
 
-__all__ = ["classes", "coclusters", "convergence", "membership_spread", "overlap", "top_features"]
+__all__ = [
+    "classes",
+    "coclusters",
+    "convergence",
+    "membership_spread",
+    "overlap",
+    "selection",
+    "top_features",
+]
