@@ -69,6 +69,7 @@ class FuzzyCoclusterer(TransformerMixin, ClusterMixin, BiclusterMixin, BaseEstim
         """
         with self._draft() as draft:
             draft._fit(X, sample_weight, draft._solve)
+        warn_of_faults(self.memberships_, self.labels_)
         return self
 
     def fit_transform(self, X: Any, y: object = None, **arguments: Any) -> NDArray:
@@ -169,7 +170,7 @@ class FuzzyCoclusterer(TransformerMixin, ClusterMixin, BiclusterMixin, BaseEstim
         X: Any,
         sample_weight: ArrayLike | None,
         solve: Callable[[Rows, NDArray, Job], Solution],
-    ) -> None:
+    ) -> Rows:
         rows = self._read(X, reset=True)
         job = self._job(len(rows))
         weights = inputs.as_weights(sample_weight, len(rows))
@@ -180,7 +181,7 @@ class FuzzyCoclusterer(TransformerMixin, ClusterMixin, BiclusterMixin, BaseEstim
         memberships, self.labels_, _ = solution.model.assign(rows, job.threads, dtype)
         assert memberships is not None
         self.memberships_ = memberships
-        warn_of_faults(memberships, self.labels_)
+        return rows
 
     def _adopt(self, solution: Solution) -> None:
         self._model, self.converged_ = solution.model, bool(solution.converged)
@@ -230,7 +231,8 @@ class FuzzyCoclusterer(TransformerMixin, ClusterMixin, BiclusterMixin, BaseEstim
         return model.assign(rows, self._threads(), dtype)
 
     def _names(self, feature_names: Sequence | None) -> NDArray:
-        n_features = len(self._fitted().used)
+        check_is_fitted(self, "n_features_in_")
+        n_features = self.n_features_in_
         if feature_names is None:
             return getattr(self, "feature_names_in_", np.arange(n_features))
         if len(feature_names) != n_features:

@@ -1,15 +1,39 @@
 """Fuzzy co-clustering with an information-bottleneck distance."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.metaestimators import available_if
 
 from ibfcc.estimators import inputs
 from ibfcc.estimators.base import FuzzyCoclusterer
+from ibfcc.estimators.guidance import read_guidance
+from ibfcc.estimators.watching import warn_of_faults
 from ibfcc.kernels.rows import Rows
 from ibfcc.solvers.annealed import fit as annealed
 from ibfcc.solvers.contract import Job, Progress, Solution
+
+
+class Explanation(NamedTuple):
+    """Why a row is in `cluster` rather than `against`: its features, those most in favour first.
+
+    The contributions add up to the row's cost in `against` less its cost in `cluster`, which is
+    `t_u_` times the logarithm of the ratio of its two memberships.
+    """
+
+    cluster: int
+    against: int
+    features: list
+    contributions: NDArray
+
+
+def _is_annealed(estimator: "IBFCC") -> bool:
+    if estimator.method != "annealed":
+        raise AttributeError('This needs method="annealed".')
+    return True
 
 
 class IBFCC(FuzzyCoclusterer):
@@ -48,7 +72,7 @@ class IBFCC(FuzzyCoclusterer):
     Attributes
     ----------
     memberships_ : array of shape (N, C)
-        U: rows sum to 1. Equal to `transform(X)`.
+        U: rows sum to 1. Equal to `transform(X)`, except in rows that were labelled or linked.
     labels_, row_labels_ : array of shape (N,)
         Each row's cluster of largest membership. Equal to `predict(X)`.
     feature_memberships_, cluster_centers_ : arrays of shape (C, K)
@@ -57,11 +81,16 @@ class IBFCC(FuzzyCoclusterer):
         How each feature is shared among the clusters: rows sum to 1.
     column_labels_, rows_, columns_ : arrays
         scikit-learn's bicluster protocol.
+    cluster_names_ : list
+        The name that guidance gave to each cluster, or else its number.
     t_u_, t_v_ : float
         The temperatures that were used.
     n_iter_, converged_, objective_history_
         How the start that was kept went.
     """
+
+    _model: Any
+    t_u_: float
 
     def __init__(
         self,
@@ -91,6 +120,103 @@ class IBFCC(FuzzyCoclusterer):
         self.random_state = random_state
         self.verbose = verbose
         self.callback = callback
+
+    def fit(
+        self,
+        X: Any,
+        y: object = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        known_labels: ArrayLike | None = None,
+        must_link: ArrayLike | None = None,
+        cannot_link: ArrayLike | None = None,
+        seed_terms: Mapping[Any, Sequence] | None = None,
+        feature_names: Sequence | None = None,
+    ) -> Self:
+        """Cluster the rows of X, an N x K matrix, sparse or dense. `y` is ignored.
+
+        Parameters
+        ----------
+        sample_weight : array of shape (N,), optional
+            A row of weight 2 counts as two copies of it.
+        known_labels : array of shape (N,), optional
+            Each row's cluster, by number or name. -1, None, NaN and "" mean unknown.
+        must_link, cannot_link : pairs of row numbers, optional
+            Rows that end in the same cluster, or in different ones.
+        seed_terms : dict, optional
+            For a cluster's number or name, features that point to it: by number, or by the names
+            of a DataFrame's columns or in `feature_names`.
+        """
+        advice = known_labels, must_link, cannot_link, seed_terms
+        guidance = None
+
+        def solve(rows: Rows, weights: NDArray, job: Job) -> Solution:
+            nonlocal guidance
+            if any(part is not None for part in advice):
+                if self.method == "published":
+                    raise ValueError('Guidance needs method="annealed".')
+                names = draft._names(feature_names)
+                guidance, given = read_guidance(len(rows), job.n_clusters, names, *advice)
+                draft.given_names_ = given
+            return draft._solve(rows, weights, replace(job, guidance=guidance))
+
+        with self._draft() as draft:
+            vars(draft).pop("given_names_", None)
+            rows = draft._fit(X, sample_weight, solve)
+            if guidance and len(guided := np.flatnonzero(guidance.groups >= 0)):
+                costs = draft._model.costs(rows.take(guided), self._threads())
+                draft.memberships_[guided] = guidance.memberships(guided, costs, draft.t_u_)
+                draft.labels_[guided] = draft.memberships_[guided].argmax(axis=1)
+        warn_of_faults(self.memberships_, self.labels_)
+        return self
+
+    @property
+    def cluster_names_(self) -> list:
+        n_clusters = self._fitted().n_clusters
+        return list(getattr(self, "given_names_", range(n_clusters)))
+
+    @available_if(_is_annealed)
+    def typicality(self, X: Any) -> NDArray:
+        """How well each row fits any cluster at all, from 0 to 1.
+
+        New rows like the fitted ones spread evenly over that range, so one in twenty is below
+        0.05. Rows of another kind, and empty ones, lie near 0.
+        """
+        self._fitted()
+        return self._model.typicality(self._read(X), self._threads())
+
+    def explain(
+        self,
+        x: Any,
+        cluster: int | str | None = None,
+        against: int | str | None = None,
+        feature_names: Sequence | None = None,
+    ) -> Explanation:
+        """What each feature of one row adds to the case for a cluster.
+
+        `cluster` is by default the row's own, and `against` the best of the others.
+        """
+        names = self._names(feature_names)
+        if np.ndim(x) == 1:
+            x = x.to_frame().T if hasattr(x, "to_frame") else np.reshape(x, (1, -1))
+        row = self._read(x)
+        if len(row) != 1:
+            raise ValueError(f"explain takes one row, not {len(row)}.")
+        ranked = np.argsort(self._model.costs(row, 1)[0], kind="stable").tolist()
+        first = ranked[0] if cluster is None else self._number_of(cluster)
+        others = [number for number in ranked if number != first] or [first]
+        second = others[0] if against is None else self._number_of(against)
+        columns, parts = self._model.contributions(row)
+        favour = parts[:, second] - parts[:, first]
+        order = np.argsort(-favour, kind="stable")
+        return Explanation(first, second, names[columns[order]].tolist(), favour[order])
+
+    def _number_of(self, cluster: int | str) -> int:
+        names = self.cluster_names_
+        for choices in (names, range(len(names))):
+            if cluster in choices:
+                return choices.index(cluster)
+        raise ValueError(f"There is no cluster {cluster!r}. The clusters are {names}.")
 
     def _solve(self, rows: Rows, weights: NDArray, job: Job) -> Solution:
         if inputs.one_of("method", self.method, ("annealed", "published")) == "published":

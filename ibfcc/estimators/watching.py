@@ -55,4 +55,4 @@ def warn_of_faults(memberships: NDArray, labels: NDArray) -> None:
         )
     else:
         return
-    warnings.warn(message, ConvergenceWarning, stacklevel=4)
+    warnings.warn(message, ConvergenceWarning, stacklevel=3)

@@ -9,6 +9,7 @@ from ibfcc.kernels import _parallel
 from ibfcc.kernels.rows import Rows
 from ibfcc.kernels.tables import new_table
 
+BLEND = 0.3  # the share of a row that is mixed into a cluster to find its cost there
 _DONE, _NO_MEMORY = -1, -2
 
 
@@ -41,7 +42,7 @@ class Clusters(NamedTuple):
     n_clusters: int
     sums: NDArray
     mass: NDArray
-    blend: float = 0.3
+    blend: float = BLEND
 
     @classmethod
     def empty(cls, n_columns: int, n_clusters: int, dtype: DTypeLike) -> Self:

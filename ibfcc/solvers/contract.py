@@ -1,13 +1,14 @@
 """What an estimator hands to a solver, and what it gets back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ibfcc.kernels.rows import Rows
+from ibfcc.solvers.guidance import Guidance
 
 
 class Progress(NamedTuple):
@@ -30,6 +31,17 @@ class Job:
     n_init: int | None = None  # None leaves it to the solver
     init: NDArray | None = None  # N x C memberships, rows summing to 1
     report: Callable[[int, float], bool] = lambda total, objective: False  # True stops the fit
+    guidance: Guidance | None = None
+
+    def take(self, positions: NDArray) -> Self:
+        """The job for some of the rows."""
+        init = None if self.init is None else self.init[positions]
+        return replace(self, init=init, guidance=self.guidance and self.guidance.take(positions))
+
+    @property
+    def guided(self) -> NDArray | None:
+        """Which rows the guidance speaks of."""
+        return None if self.guidance is None else self.guidance.groups >= 0
 
 
 class Assignment(NamedTuple):

@@ -1,6 +1,5 @@
 """The default method from start to finish."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,11 +8,12 @@ from numpy.typing import NDArray
 from ibfcc.kernels.rows import Rows
 from ibfcc.kernels.tables import as_table, one_hot
 from ibfcc.solvers.annealed import schedule, streaming
-from ibfcc.solvers.annealed.calibration import reporting_temperature
+from ibfcc.solvers.annealed.calibration import Probe
 from ibfcc.solvers.annealed.drawing import draw, salt_of, sample_size
 from ibfcc.solvers.annealed.model import AnnealedModel
 from ibfcc.solvers.annealed.partition import Partition
 from ibfcc.solvers.annealed.sample import Sample, prepare
+from ibfcc.solvers.annealed.steering import Steering
 from ibfcc.solvers.contract import Job, Solution
 
 
@@ -22,10 +22,9 @@ def fit(rows: Rows, weights: NDArray, job: Job, t_u: float | None, t_v: float | 
     size = sample_size(job.n_clusters)
     if len(rows) <= size:
         return fit_sample(rows, weights, job, t_u, t_v)
-    drawn = draw(rows, weights, size, salt_of(job.rng), job.threads)
-    init = None if job.init is None else job.init[drawn.positions]
+    drawn = draw(rows, weights, size, salt_of(job.rng), job.threads, job.guided)
     solution = fit_sample(
-        rows.take(drawn.positions), drawn.weights, replace(job, init=init), t_u, t_v
+        rows.take(drawn.positions), drawn.weights, job.take(drawn.positions), t_u, t_v
     )
     if len(drawn.positions) < size:
         return solution
@@ -37,7 +36,7 @@ def fit_sample(
     rows: Rows, weights: NDArray, job: Job, t_u: float | None, t_v: float | None
 ) -> Solution:
     """Anneal all of these rows, from each start, and keep the lowest objective."""
-    sample = prepare(rows, weights, job.rng, job.threads)
+    sample = prepare(rows, weights, job.rng, job.threads, job.guided)
     n_starts = 1 if job.init is not None else job.n_init or 1
     best = None
     for _ in range(n_starts):
@@ -49,12 +48,11 @@ def fit_sample(
     assert best is not None
     partition, history, converged = best
     labels = partition.labels()
-    if job.init is None:
+    if job.init is None and not (job.guidance and job.guidance.fixes_numbers):
         sizes = np.bincount(labels, sample.weights, job.n_clusters)
         labels = np.argsort(np.argsort(-sizes, kind="stable"))[labels]
     partition.relabel(labels)
-    t_u = t_u or reporting_temperature(partition, job.rng)
-    return Solution(_model_of(partition, t_u, t_v or 1.0), history, converged)
+    return Solution(_model_of(partition, job.rng, t_u, t_v), history, converged)
 
 
 def _start(sample: Sample, job: Job, n_starts: int) -> tuple[Partition, list[float], bool, bool]:
@@ -66,7 +64,10 @@ def _start(sample: Sample, job: Job, n_starts: int) -> tuple[Partition, list[flo
     else:
         memberships = one_hot(job.rng.permutation(n_rows) % n_clusters, n_clusters, sample.dtype)
         plan = schedule.from_scratch if 1 < n_clusters < n_rows else schedule.as_it_is
-    partition = Partition(sample, memberships, n_clusters, job.threads)
+    steering = job.guidance and Steering(job.guidance, sample, n_clusters, job.threads)
+    partition = Partition(sample, memberships, n_clusters, job.threads, steering)
+    if job.guidance and job.guidance.fixes_numbers:
+        plan = schedule.towards_labels if job.init is None else schedule.aligned
     sweeps = plan(partition, job.max_iter, job.tol)
     expected = n_starts * min(schedule.WARM_SWEEPS + schedule.COLD_SWEEPS, job.max_iter)
     history: list[float] = []
@@ -80,19 +81,25 @@ def _start(sample: Sample, job: Job, n_starts: int) -> tuple[Partition, list[flo
     return partition, history, False, False
 
 
-def _model_of(partition: Partition, t_u: float, t_v: float) -> AnnealedModel:
-    sample, clusters = partition.sample, partition.clusters
+def _model_of(
+    partition: Partition, rng: np.random.Generator, t_u: float | None, t_v: float | None
+) -> AnnealedModel:
+    sample, clusters, probe = partition.sample, partition.clusters, Probe(partition)
+    handicaps = partition.steering.handicaps if partition.steering else 0 * clusters.mass
     model = AnnealedModel(
         sample.used,
         clusters.sums[:, : clusters.n_clusters],
         clusters.mass[: clusters.n_clusters],
+        handicaps[: clusters.n_clusters],
         partition.column_weights,
         partition.floor,
         sample.typical_total,
         sample.typical_weight,
         sample.precise,
-        t_u,
-        t_v,
+        t_u or probe.temperature(rng),
+        t_v or 1.0,
+        *probe.usual_misfit(),
     )
-    vars(model)["clusters"] = clusters  # already padded, so it needs no copy
+    if not handicaps.any():
+        vars(model)["clusters"] = clusters  # already padded, so it needs no copy
     return model

@@ -5,12 +5,14 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+from scipy.special import expit
 
 from ibfcc.kernels import passes
 from ibfcc.kernels.passes import Clusters, Fits, Pace
 from ibfcc.kernels.rows import Rows
 from ibfcc.kernels.tables import as_table
 from ibfcc.solvers import features
+from ibfcc.solvers.annealed.calibration import misfit, row_entropies
 from ibfcc.solvers.annealed.sample import LARGEST_MASS, row_mass
 from ibfcc.solvers.columns import widen
 from ibfcc.solvers.contract import Assignment
@@ -21,6 +23,7 @@ from ibfcc.solvers.frozen import Frozen
 class AnnealedModel(Frozen):
     sums: NDArray  # S, K' x C, of rows whose columns are weighted
     mass: NDArray  # n
+    handicaps: NDArray  # about what is added to each cluster's cost; 0 unless it was guided
     column_weights: NDArray
     new_column_weight: float  # for a column that later data brings
     typical_total: float  # of a row of mass 1
@@ -28,10 +31,17 @@ class AnnealedModel(Frozen):
     precise: bool  # whether costs need double precision
     t_u: float
     t_v: float
+    usual_misfit: float  # the median, for rows like those that were fitted
+    misfit_spread: float  # half of the interquartile range
 
     def __post_init__(self) -> None:
         n_used, n_clusters = self.n_used, self.n_clusters
-        self.check_shapes(sums=(n_used, n_clusters), mass=(n_clusters,), column_weights=(n_used,))
+        self.check_shapes(
+            sums=(n_used, n_clusters),
+            mass=(n_clusters,),
+            handicaps=(n_clusters,),
+            column_weights=(n_used,),
+        )
 
     @property
     def n_clusters(self) -> int:
@@ -40,8 +50,9 @@ class AnnealedModel(Frozen):
     @cached_property
     def clusters(self) -> Clusters:
         dtype = np.float64 if self.precise else np.float32
-        mass = as_table(self.mass[None], dtype)[0]
-        return Clusters(self.n_clusters, as_table(self.sums, dtype), mass)
+        # A cost is ln(n + blend w) less terms that are free of n, so n can carry the handicap.
+        mass = self.mass + (self.mass + passes.BLEND) * np.expm1(self.handicaps) * (self.mass > 0)
+        return Clusters(self.n_clusters, as_table(self.sums, dtype), as_table(mass[None], dtype)[0])
 
     def read(self, rows: Rows) -> Rows:
         """The rows in the model's columns, weighted. Columns that it never saw are dropped."""
@@ -72,13 +83,34 @@ class AnnealedModel(Frozen):
         self.place(rows, threads, costs=costs)
         return costs
 
+    def typicality(self, rows: Rows, threads: int) -> NDArray:
+        """About the share of rows like the fitted ones that fit their best cluster less well.
+
+        A text's cost is an average over its tokens, so it owes nothing to length. In a table the
+        row's own entropy would swamp it, and is taken off. Columns that the model never saw
+        reduce the result by their share of the row.
+        """
+        fits = self.place(rows, threads)
+        costs = fits.lowest
+        if self.precise:
+            packed = passes.pack(self.read(rows), self.n_used, np.ones(len(rows)), float, threads)
+            costs = costs - row_entropies(packed, np.ones(len(rows)))
+        seen = 1.0 * (fits.mass > 0)
+        if not self.used.all():
+            known = passes.scan(rows.read_as(self.column_map), threads)[0]
+            seen = np.minimum(known / np.maximum(passes.scan(rows, threads)[0], 1e-300), 1)
+        return seen * expit(np.log(3) * (self.usual_misfit - misfit(costs)) / self.misfit_spread)
+
     def contributions(self, row: Rows) -> tuple[NDArray, NDArray]:
         """The columns of one row, and each one's part of the row's cost in each cluster."""
         total = passes.scan(row.read_as(self.column_map), 1)[0]
-        mass, blend = row_mass(total, self.typical_total), self.clusters.blend
+        mass, cluster_mass = (
+            row_mass(total, self.typical_total),
+            self.clusters.mass[: self.n_clusters],
+        )
         packed = passes.pack(self.read(row), self.n_used, mass, np.float64, 1)
         columns, x = packed.indices[: packed.stops[0]], packed.data[: packed.stops[0], None]
-        merged = (self.sums[columns] + blend * x) / (self.mass + blend * mass)
+        merged = (self.sums[columns] + passes.BLEND * x) / (cluster_mass + passes.BLEND * mass)
         return np.flatnonzero(self.used)[columns], -x / mass * np.log(merged)
 
     def profiles(self) -> NDArray:

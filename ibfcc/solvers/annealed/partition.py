@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from ibfcc.kernels import passes
 from ibfcc.kernels.passes import Clusters, Pace, RowState
 from ibfcc.solvers.annealed.sample import Sample
+from ibfcc.solvers.annealed.steering import Steering
 
 _PRIOR_ROWS = 15.0  # a column must be in this many rows to get half of its vote
 
@@ -13,7 +14,15 @@ _PRIOR_ROWS = 15.0  # a column must be in this many rows to get half of its vote
 class Partition:
     """Memberships (U) with their sums (S, n), kept in step, and the weights of the columns."""
 
-    def __init__(self, sample: Sample, memberships: NDArray, n_clusters: int, threads: int) -> None:
+    def __init__(
+        self,
+        sample: Sample,
+        memberships: NDArray,
+        n_clusters: int,
+        threads: int,
+        steering: Steering | None = None,
+    ) -> None:
+        self.steering = steering
         self.sample, self.n_clusters, self.threads = sample, n_clusters, threads
         self.rows = sample.rows
         self.state = RowState(memberships)
@@ -39,6 +48,8 @@ class Partition:
     def sweep(self, pace: Pace) -> float:
         """Revisit the rows. Returns the objective: minus what a left-out row gains, in nats."""
         sample = self.sample
+        if self.steering:
+            self.steering.steer(self.state, pace.temperature)
         passes.sweep(
             self.rows, sample.mass, sample.weights, self.clusters, self.state, pace,
             self.n_blocks, self.threads,

@@ -15,6 +15,7 @@ _SHARPNESS = (0.25, 0.9)
 _PROBE_ROWS = 512  # enough to measure sharpness, as the rows are shuffled
 _LARGEST_PRICE = 0.25
 _SETTLED = 0.95
+_NO_HEAT = 1e-9
 _MOST_COLD_SWEEPS = 8
 
 Sweeps = Generator[float, None, bool]  # yields each objective; returns whether they settled
@@ -23,15 +24,35 @@ Sweeps = Generator[float, None, bool]  # yields each objective; returns whether 
 def from_scratch(partition: Partition, max_iter: int, tol: float) -> Sweeps:
     temperature = yield from warm(partition, min(WARM_SWEEPS, max_iter - COLD_SWEEPS), _SHARPNESS)
     converged = yield from cool(partition, temperature, tol)
-    yield from rearrange(partition, temperature)
+    if not partition.steering:  # merges and splits know nothing of guidance
+        yield from rearrange(partition, temperature)
     return converged
 
 
-def from_memberships(partition: Partition, max_iter: int, tol: float) -> Sweeps:
+def from_memberships(
+    partition: Partition, max_iter: int, tol: float, temperature: float = _NO_HEAT
+) -> Sweeps:
     """Improve given clusters, without the heat that would melt them or a change of numbers."""
-    n_sweeps = min(WARM_SWEEPS // 3, max_iter - COLD_SWEEPS)
-    temperature = yield from warm(partition, n_sweeps, (0.8, _SHARPNESS[1]))
+    n_sweeps = min(WARM_SWEEPS // 4, max_iter - COLD_SWEEPS)
+    temperature = yield from warm(partition, n_sweeps, (0.75, _SHARPNESS[1]), temperature)
     return (yield from cool(partition, temperature, tol))
+
+
+def towards_labels(partition: Partition, max_iter: int, tol: float) -> Sweeps:
+    """Find the data's own clusters first: a few labels can name them, but could not find them."""
+    n_sweeps = min(WARM_SWEEPS - 2, max_iter // 2)
+    temperature = (yield from warm(partition, n_sweeps, _SHARPNESS)) if n_sweeps else _NO_HEAT
+    return (yield from aligned(partition, max_iter - n_sweeps, tol, temperature))
+
+
+def aligned(
+    partition: Partition, max_iter: int, tol: float, temperature: float = _NO_HEAT
+) -> Sweeps:
+    """Renumber and regroup the clusters as the guidance has them, and improve those."""
+    assert partition.steering
+    partition.steering.align(partition.state.memberships)
+    partition.recount()
+    return (yield from from_memberships(partition, max_iter, tol, temperature))
 
 
 def as_it_is(partition: Partition, max_iter: int, tol: float) -> Sweeps:
@@ -41,13 +62,15 @@ def as_it_is(partition: Partition, max_iter: int, tol: float) -> Sweeps:
 
 
 def warm(
-    partition: Partition, n_sweeps: int, sharpness: tuple[float, float]
+    partition: Partition,
+    n_sweeps: int,
+    sharpness: tuple[float, float],
+    temperature: float = _NO_HEAT,
 ) -> Generator[float, None, float]:
     """Sweep at the temperatures that raise the sharpness evenly. Returns the last of them."""
     # A table's few columns are all evidence, so they vote once, and gently.
     votes, floor = ((0.6,), 1.0) if partition.sample.precise else ((0.45, 0.75), 0.3)
     vote_before = {int(share * n_sweeps) for share in votes} - {0}
-    temperature = 1e-9
     for sweep in range(max(n_sweeps, 1)):
         if sweep in vote_before:
             partition.vote(floor)
