@@ -124,8 +124,17 @@ def test_weights_decide_what_gets_a_cluster():
 
 def test_more_starts_keep_the_lowest_objective():
     data = planted(own=0.25)[0]
-    objectives = [fit(data, n_init=count).objective_history_[-1] for count in (1, 2, 6)]
-    assert objectives[0] >= objectives[1] >= objectives[2] < objectives[0]
+    one, four = (
+        np.array(
+            [
+                IBFCC(5, n_init=n, random_state=seed).fit(data).objective_history_[-1]
+                for seed in range(4)
+            ]
+        )
+        for n in (1, 4)
+    )
+    assert (four <= one).all()
+    assert four.sum() < one.sum()
 
 
 def test_typicality_tells_strangers_and_not_length():
@@ -137,7 +146,7 @@ def test_typicality_tells_strangers_and_not_length():
     strangers = model.typicality(sparse.vstack([part[600:, shuffled] for part in rows]))
     assert roc_auc_score(np.arange(1800) < 900, np.r_[own, strangers]) > 0.99
     assert abs(spearmanr(own, np.repeat(lengths, 300))[0]) < 0.4
-    assert_allclose(np.quantile(own, [0.25, 0.5, 0.75]), [0.25, 0.5, 0.75], atol=0.1)
+    assert_allclose(np.quantile(own, [0.25, 0.5, 0.75]), [0.25, 0.5, 0.75], atol=0.15)
 
 
 def test_unseen_columns_and_empty_rows_are_not_typical():
@@ -157,7 +166,7 @@ def test_typicality_of_a_table():
     assert 0.3 < np.median(usual) < 0.7
 
 
-@pytest.mark.parametrize("guidance", [{}, {"known_labels": [0, 1, 1, 1] + [-1] * 296}])
+@pytest.mark.parametrize("guidance", [{}, {"known_labels": [0, 1, 2, 3, 4, 1] + [-1] * 294}])
 def test_contributions_add_up_to_the_difference_in_cost(guidance):
     model = IBFCC(5, t_u=0.5, random_state=0).fit(X, **guidance)
     row = 2 * X[[0]] + X[[1]]

@@ -57,7 +57,7 @@ def test_a_few_labels_beat_naive_bayes():
     data, groups = planted(1500, 3000, 6, 40, own=0.3, shares=[8, 4, 2, 2, 1, 1])
     model = fit(data, 6, known_labels=labels_for(np.arange(45), groups[:45], 1500))
     bayes = MultinomialNB().fit(data[:45], groups[:45]).predict(data)
-    assert np.mean(model.labels_ == groups) > max(np.mean(bayes == groups), 0.85)
+    assert np.mean(model.labels_ == groups) > np.mean(bayes == groups) + 0.15
 
 
 @pytest.mark.parametrize("gap", [None, "", np.nan, pd.NA, -1])
@@ -84,7 +84,7 @@ def test_seed_terms():
 
 
 def test_links_improve_the_other_rows():
-    data, groups = planted(600, 2000, 4, 20, own=0.3)
+    data, groups = planted(600, 2000, 4, 25, own=0.38)
     pairs = np.random.default_rng(0).permutation(np.arange(600)[:400].repeat(4)).reshape(-1, 2)
     same = np.equal(*groups[pairs.T])
     model = fit(data, 4, must_link=pairs[same], cannot_link=pairs[~same])

@@ -91,6 +91,7 @@ class IBFCC(FuzzyCoclusterer):
 
     _model: Any
     t_u_: float
+    given_names_: list | None
 
     def __init__(
         self,
@@ -161,7 +162,7 @@ class IBFCC(FuzzyCoclusterer):
             return draft._solve(rows, weights, replace(job, guidance=guidance))
 
         with self._draft() as draft:
-            vars(draft).pop("given_names_", None)
+            draft.given_names_ = None
             rows = draft._fit(X, sample_weight, solve)
             if guidance and len(guided := np.flatnonzero(guidance.groups >= 0)):
                 costs = draft._model.costs(rows.take(guided), self._threads())
@@ -173,7 +174,7 @@ class IBFCC(FuzzyCoclusterer):
     @property
     def cluster_names_(self) -> list:
         n_clusters = self._fitted().n_clusters
-        return list(getattr(self, "given_names_", range(n_clusters)))
+        return list(getattr(self, "given_names_", None) or range(n_clusters))
 
     @available_if(_is_annealed)
     def typicality(self, X: Any) -> NDArray:
@@ -213,9 +214,10 @@ class IBFCC(FuzzyCoclusterer):
 
     def _number_of(self, cluster: int | str) -> int:
         names = self.cluster_names_
-        for choices in (names, range(len(names))):
-            if cluster in choices:
-                return choices.index(cluster)
+        if cluster in names:
+            return names.index(cluster)
+        if cluster in range(len(names)):
+            return int(cluster)
         raise ValueError(f"There is no cluster {cluster!r}. The clusters are {names}.")
 
     def _solve(self, rows: Rows, weights: NDArray, job: Job) -> Solution:

@@ -26,9 +26,10 @@ def temperature_for(
         excess = sharpness_of(top, n_clusters) - sharpness
         low, high = (here, high) if excess > 0 else (low, here)
         # Sharpness falls by about a third for each factor of e. Where it is flatter, stride out.
-        here += excess * stride
         if abs(excess) < tolerance or high - low < 0.01:
+            here = min(max(here + 3 * excess, low), high)
             break
+        here += excess * stride
         stride *= 1.7
         if not low < here < high:
             here = (low + high) / 2

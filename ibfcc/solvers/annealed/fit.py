@@ -58,17 +58,13 @@ def fit_sample(
 def _start(sample: Sample, job: Job, n_starts: int) -> tuple[Partition, list[float], bool, bool]:
     """One start: its partition and objectives, whether it converged, and whether it was stopped."""
     n_rows, n_clusters = len(sample.rows), job.n_clusters
-    if job.init is not None:
-        memberships = as_table(job.init[sample.origins], sample.dtype)
-        plan = schedule.from_memberships
-    else:
+    if job.init is None:
         memberships = one_hot(job.rng.permutation(n_rows) % n_clusters, n_clusters, sample.dtype)
-        plan = schedule.from_scratch if 1 < n_clusters < n_rows else schedule.as_it_is
-    steering = job.guidance and Steering(job.guidance, sample, n_clusters, job.threads)
+    else:
+        memberships = as_table(job.init[sample.origins], sample.dtype)
+    steering = Steering(job.guidance, sample, n_clusters, job.threads) if job.guidance else None
     partition = Partition(sample, memberships, n_clusters, job.threads, steering)
-    if job.guidance and job.guidance.fixes_numbers:
-        plan = schedule.towards_labels if job.init is None else schedule.aligned
-    sweeps = plan(partition, job.max_iter, job.tol)
+    sweeps = schedule.plan(partition, job)
     expected = n_starts * min(schedule.WARM_SWEEPS + schedule.COLD_SWEEPS, job.max_iter)
     history: list[float] = []
     while len(history) < job.max_iter:

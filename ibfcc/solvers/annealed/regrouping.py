@@ -50,7 +50,7 @@ def regroup(partition: Partition, price: float) -> float | None:
     surcharge = max(float(np.median(gains[splits] / naming[splits])), 0.0)
     gains = np.where(splits, gains - surcharge * naming, -np.inf)
 
-    offers = [(-np.inf, free, free) for free in spare]
+    offers = [(-np.inf, free, free) for free in spare.tolist()]
     for keep, drop in pairs:
         refund = surcharge * _naming(sizes[keep], sizes[drop])
         offers.append((losses[keep] + losses[drop] - refund, keep, drop))
@@ -60,7 +60,7 @@ def regroup(partition: Partition, price: float) -> float | None:
             continue
         open_gains = np.where(taken, -np.inf, gains)
         open_gains[[keep, drop]] = -np.inf
-        split = open_gains.argmax()
+        split = int(open_gains.argmax())
         if open_gains[split] <= (loss if keep == drop else max(loss, 0)):
             continue
         new_labels[labels == drop] = keep
@@ -95,7 +95,8 @@ def _twins(partition: Partition, labels: NDArray, sizes: NDArray) -> list[tuple[
     np.fill_diagonal(gaps, np.inf)
     nearest = gaps.argmin(axis=1)
     nearest_gaps = gaps.min(axis=1)
-    pairs, taken = [], set()
+    pairs = []
+    taken: set[int] = set()
     for drop in np.argsort(nearest_gaps * sizes[filled]):
         if not {drop, nearest[drop]} & taken:
             pairs.append((int(filled[nearest[drop]]), int(filled[drop])))

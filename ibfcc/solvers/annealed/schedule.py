@@ -8,6 +8,7 @@ from scipy.special import entr
 from ibfcc.kernels.passes import Pace
 from ibfcc.solvers.annealed.partition import Partition
 from ibfcc.solvers.annealed.regrouping import regroup
+from ibfcc.solvers.contract import Job
 from ibfcc.solvers.temperature import temperature_for
 
 WARM_SWEEPS, COLD_SWEEPS = 26, 3
@@ -19,6 +20,17 @@ _NO_HEAT = 1e-9
 _MOST_COLD_SWEEPS = 8
 
 Sweeps = Generator[float, None, bool]  # yields each objective; returns whether they settled
+
+
+def plan(partition: Partition, job: Job) -> Sweeps:
+    """The sweeps that suit a job."""
+    if job.guidance and job.guidance.fixes_numbers:
+        return (towards_labels if job.init is None else aligned)(partition, job.max_iter, job.tol)
+    if job.init is not None:
+        return from_memberships(partition, job.max_iter, job.tol)
+    if 1 < job.n_clusters < len(partition.rows):
+        return from_scratch(partition, job.max_iter, job.tol)
+    return as_it_is(partition)
 
 
 def from_scratch(partition: Partition, max_iter: int, tol: float) -> Sweeps:
@@ -55,7 +67,7 @@ def aligned(
     return (yield from from_memberships(partition, max_iter, tol, temperature))
 
 
-def as_it_is(partition: Partition, max_iter: int, tol: float) -> Sweeps:
+def as_it_is(partition: Partition) -> Sweeps:
     """For one cluster, or a cluster for each row."""
     yield partition.sweep(Pace(1e-9, smallest_step=2.0))
     return True

@@ -40,13 +40,14 @@ class Steering:
         if not len(hinted):
             return
         votes = np.einsum("ic,id->cd", memberships[hinted] + 1e-6, self.hints[hinted], dtype=float)
-        hints_held = votes.sum(axis=1)
-        shares = votes / hints_held[:, None]
-        # As a multiple of what a random sample of the rows would give.
-        claims = (hints_held / len(hinted) / (memberships.mean(axis=0) + 1e-9))[:n_clusters]
+        shares = votes / votes.sum(axis=1, keepdims=True)
+        found = memberships.argmax(axis=1)
+        sizes = np.bincount(found, minlength=n_clusters)
+        claims = np.bincount(found[hinted], minlength=n_clusters) / np.maximum(sizes, 1)
+        claims /= claims[found[hinted]].mean()  # 1 is the share of hinted rows around a hinted row
         free = np.flatnonzero(votes[0, :n_clusters] == 0)
         unclaimed = np.argsort(claims, kind="stable")[: len(free)]
-        novelty = np.maximum(np.exp(-((5 * claims[unclaimed]) ** 2)), 0.05)
+        novelty = np.maximum(1 / (1 + (5 * claims[unclaimed]) ** 6), 0.05)
         shares[unclaimed] *= 1 - novelty[:, None]
         shares[unclaimed, free] = novelty
 
