@@ -11,7 +11,11 @@ INLINE bits are_clusters(int64_t first, int64_t n_clusters)
     return (bits)(lanes < (real)(n_clusters - first));
 }
 
-INLINE real coldness_of(double temperature) { return (real)fmin(1 / temperature, 1e30); }
+/* Finite, so that the lowest cost, less itself, stays 0. */
+INLINE real coldness_of(double temperature)
+{
+    return (real)fmin(1 / temperature, REAL_BITS == 32 ? 1e30 : 1e300);
+}
 
 /* out = softmax(-costs * coldness), and 0 in the padding. The two may be the same array. */
 INLINE Winner softmax(const real *costs, int64_t n_clusters, int64_t width, real coldness, real *out)

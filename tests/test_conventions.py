@@ -22,6 +22,12 @@ import ibfcc
 
 ESTIMATORS = {
     "annealed": ibfcc.IBFCC,
+    "published": partial(ibfcc.IBFCC, method="published"),
+    "FCM": ibfcc.FCM,
+    "spherical": partial(ibfcc.FCM, spherical=True),
+    "FCCM": ibfcc.FCCM,
+    "FCCI": ibfcc.FCCI,
+    "RFCC": ibfcc.RFCC,
 }
 X, GROUPS = planted()
 

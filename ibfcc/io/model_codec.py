@@ -12,6 +12,11 @@ ESTIMATORS = ("IBFCC", "FCM", "FCCM", "FCCI", "RFCC")
 _DATACLASS_HOMES = {
     "Recipe": "ibfcc.io.dataset",
     "AnnealedModel": "ibfcc.solvers.annealed.model",
+    "PublishedModel": "ibfcc.solvers.alternating.published",
+    "FcmModel": "ibfcc.solvers.alternating.fcm",
+    "FccmModel": "ibfcc.solvers.alternating.fccm",
+    "FcciModel": "ibfcc.solvers.alternating.fcci",
+    "RfccModel": "ibfcc.solvers.alternating.rfcc",
 }
 # These belong to the process that fitted the model, so they return to their defaults.
 _NOT_SAVED = ("callback", "n_threads", "verbose")

@@ -1,0 +1,119 @@
+"""What the driver asks of an algorithm, and the steps that the algorithms share."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import xlogy
+
+from ibfcc.kernels import passes
+from ibfcc.kernels.memory import require_memory
+from ibfcc.kernels.tables import table_width
+from ibfcc.solvers.alternating.model import AlternatingModel
+from ibfcc.solvers.alternating.sample import Sample
+
+_TABLES = 6  # about how many a fit holds at once, for rows and for columns
+_EXP_FLOOR = -300.0  # as in the kernels: no later product is subnormal
+
+
+class Algorithm(ABC):
+    """The state of a fit. An iteration is `update_clusters`, then `update_rows`.
+
+    `temperatures` has "t_u" and any others. While a start is being settled, `focus` is set, and
+    the steps choose those others as they go: the higher the focus, the fewer features V favours.
+    Early in that, `impartial` is set too, and no step favours a cluster for its size.
+    """
+
+    focuses: ClassVar[tuple[float, ...]] = (0.3,)  # what "auto" tries
+    hottest: ClassVar[float] = np.inf  # the most that "auto" gives to t_u
+
+    def __init__(self, sample: Sample, n_clusters: int) -> None:
+        cells = (len(sample.rows) + sample.rows.n_columns) * table_width(n_clusters, np.float64)
+        require_memory(cells * 8 * _TABLES, f"A fit of {n_clusters:,} clusters")
+        self.sample, self.n_clusters = sample, n_clusters
+        self.memberships, self.costs = sample.row_table(n_clusters), sample.row_table(n_clusters)
+        self.temperatures: dict[str, float] = {}
+        self.focus: float | None = None
+        self.impartial = False
+
+    def begin(self, memberships: NDArray) -> None:
+        """Forget any earlier start, and take up this table of memberships."""
+        self.memberships[:] = memberships
+
+    @abstractmethod
+    def update_clusters(self) -> float:
+        """Update all but U, and fill `costs`. Returns the part of J that U has no hand in."""
+
+    def update_rows(self) -> tuple[float, float]:
+        """Update U (Eq 7). Returns the rest of J, and the largest change of a membership."""
+        summary = passes.soften(
+            self.costs,
+            self.n_clusters,
+            self.temperatures["t_u"],
+            self.memberships,
+            self.sample.threads,
+        )
+        return float(self.sample.sum_rows(summary.energy)), float(summary.change.max())
+
+    @abstractmethod
+    def model(self) -> AlternatingModel:
+        """The clusters that gave the present memberships."""
+
+    def softmax_costs(self, positions: NDArray) -> NDArray:
+        """For these rows, the table of which U is a softmax."""
+        return self.costs[positions]
+
+    def handicap(self, amounts: NDArray) -> None:
+        """Add an amount for each cluster to `softmax_costs`."""
+        self.costs[:, : self.n_clusters] += amounts
+
+    def merit(self) -> float:
+        """How good the memberships are, on a scale that no temperature changes.
+
+        This is the information that clusters hold about columns, up to a constant and a factor.
+        """
+        sums = self.sample.column_table(self.n_clusters)
+        self.sample.sum_columns(passes.LINEAR, self.memberships, sums)
+        totals = sums.sum(axis=0)
+        return float(xlogy(sums, sums / np.where(totals > 0, totals, 1)).sum())
+
+    def update_features(self, costs: NDArray) -> float:
+        """Turn a table of the columns' costs into V (Eq 8), in place. Returns -T_v H(V)."""
+        if self.focus is not None:
+            self.temperatures["t_v"] = _typical_size(costs[:, : self.n_clusters]) / self.focus
+        counts = np.ones(len(costs))
+        counts[-1] = self.sample.n_empty_columns
+        if not counts[-1]:
+            costs[-1] = costs[0]  # It stands for nothing, so it must not be the lowest.
+        return self.spread(costs, counts, self.temperatures["t_v"])
+
+    def spread(self, costs: NDArray, counts: NDArray, temperature: float) -> float:
+        """Overwrite each cluster's costs with their softmax, where each row has a count.
+
+        Returns minus the temperature times the entropies.
+        """
+        exponents = costs.min(axis=0) - costs
+        with np.errstate(over="ignore"):
+            exponents /= temperature
+        np.maximum(exponents, _EXP_FLOOR, out=exponents)
+        np.exp(exponents, out=costs)
+        totals = np.einsum("j,jc->c", counts, costs)
+        costs *= 1 / totals
+        exponents *= costs
+        entropies = np.log(totals) - np.einsum("j,jc->c", counts, exponents)
+        return -temperature * float(entropies[: self.n_clusters].sum())
+
+    def fields(self, **tables: NDArray) -> dict[str, Any]:
+        """Arguments for a model: these tables unpadded, the temperatures and the columns in use."""
+        unpadded = {name: table[..., : self.n_clusters].copy() for name, table in tables.items()}
+        return unpadded | self.temperatures | {"used": self.sample.used}
+
+
+def _typical_size(costs: NDArray) -> float:
+    """The mean size, weighted by size, so that a crowd of rare columns doesn't drag it down."""
+    sizes = np.abs(costs)
+    if not (largest := sizes.max()):
+        return 1.0
+    sizes /= largest
+    return float(largest * np.square(sizes).sum() / sizes.sum())

@@ -1,0 +1,45 @@
+"""RFCC, reconstructed: FCCM with a third membership R, which ranks the rows within each cluster."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ibfcc.kernels.rows import Rows
+from ibfcc.solvers.alternating.driver import solve
+from ibfcc.solvers.alternating.fccm import Fccm, FccmModel
+from ibfcc.solvers.alternating.sample import Sample, Scaling
+from ibfcc.solvers.contract import Job, Solution
+
+
+def fit(
+    rows: Rows, weights: NDArray, job: Job, t_u: float | None, t_v: float | None, t_r: float | None
+) -> Solution:
+    """A temperature of None is chosen from the data."""
+    sample = Sample.of(rows, weights, Scaling.NONE, job.threads)
+    return solve(Rfcc(sample, job.n_clusters), job, t_u=t_u, t_v=t_v, t_r=t_r)
+
+
+@dataclass(frozen=True, eq=False)
+class RfccModel(FccmModel):
+    t_r: float
+
+
+class Rfcc(Fccm):
+    def begin(self, memberships: NDArray) -> None:
+        super().begin(memberships)
+        self.ranks = np.full_like(memberships, 1 / self.sample.weights.sum())
+
+    def update_clusters(self) -> float:
+        regulariser = self._update_from(self.memberships + self.ranks)
+        if self.focus is not None:
+            costs = self.costs[:, : self.n_clusters]
+            mean = self.sample.sum_rows(costs).mean() / self.sample.weights.sum()
+            self.temperatures["t_r"] = -float(mean) or 1.0
+        self.ranks[:] = self.costs
+        regulariser += self.spread(self.ranks, self.sample.weights, self.temperatures["t_r"])
+        aggregation = self.sample.sum_rows(self.ranks * self.costs)[: self.n_clusters].sum()
+        return regulariser + float(aggregation)
+
+    def model(self) -> RfccModel:
+        return RfccModel(**self._fields())

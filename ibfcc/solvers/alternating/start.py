@@ -1,0 +1,63 @@
+"""Random memberships to start from, and the choice among settled starts."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ibfcc.kernels.passes import LINEAR
+from ibfcc.kernels.tables import as_table
+from ibfcc.solvers.alternating.algorithm import Algorithm
+from ibfcc.solvers.alternating.sample import Sample, project
+from ibfcc.solvers.alternating.settling import Start, hold, settle
+from ibfcc.solvers.contract import Job
+
+_PROBE_ROWS = 1000
+
+
+def choose_start(algorithm: Algorithm, job: Job, needs_temperatures: bool) -> Start:
+    """The best of some settled random starts, or else the caller's memberships as they are."""
+    sample = algorithm.sample
+    given = None if job.init is None else as_table(job.init[sample.positions], np.float64)
+    if given is not None and not needs_temperatures:
+        return Start(given, {})
+    ranks = _rank_by_content(sample, job.rng)
+    probe = _probe(ranks, sample.weights)
+    if given is None:
+        return max(_random_starts(algorithm, job, ranks, probe), key=lambda start: start.merit)
+    trials = (hold(algorithm, given, focus, probe) for focus in algorithm.focuses)
+    return max(trials, key=lambda start: start.merit)._replace(memberships=given)
+
+
+def _random_starts(
+    algorithm: Algorithm, job: Job, ranks: NDArray, probe: NDArray
+) -> Iterator[Start]:
+    for _ in range(job.n_init or 1):
+        drawn = job.rng.dirichlet(np.ones(job.n_clusters), ranks.max() + 1)
+        memberships = as_table(drawn[ranks], np.float64)
+        for focus in algorithm.focuses:
+            for balanced in (False, True):
+                yield settle(algorithm, memberships, focus, probe, balanced)
+
+
+def _rank_by_content(sample: Sample, rng: np.random.Generator) -> NDArray:
+    """Number the rows at random, equal rows alike, whatever their order and the scale of X.
+
+    That makes a row of weight 2 start as two copies of it do.
+    """
+    factors = rng.standard_normal(sample.rows.n_columns)
+    keys = project(sample.rows, LINEAR, factors, sample.threads)
+    order = np.argsort(keys)
+    keys = keys[order]
+    ranks = np.empty(len(keys), np.int64)
+    ranks[order] = np.r_[0, np.cumsum(np.diff(keys) > 1e-12 * np.abs(keys[1:]))]
+    return ranks
+
+
+def _probe(ranks: NDArray, weights: NDArray) -> NDArray:
+    """Rows that stand for all, taken at even steps of weight."""
+    order = np.argsort(ranks, kind="stable")
+    running = np.cumsum(weights[order])
+    count = min(_PROBE_ROWS, 4 * (ranks.max() + 1))
+    # An irrational offset keeps the steps off the bounds between rows, where rounding would decide.
+    return order[np.searchsorted(running, (np.arange(count) + 0.5**0.5) / count * running[-1])]
