@@ -19,7 +19,7 @@ _HOMES = {
     "load": "io.model_file",
     "show_config": "kernels.config",
 }
-_MODULES = ("io", "metrics", "plot", "report")
+_MODULES = ("dask", "io", "metrics", "plot", "report")
 
 __all__ = list(_HOMES)
 

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.metaestimators import available_if
 
 from ibfcc.estimators import inputs
-from ibfcc.estimators.base import FuzzyCoclusterer
 from ibfcc.estimators.guidance import read_guidance
+from ibfcc.estimators.large import LargeCorpora, is_annealed
 from ibfcc.estimators.watching import warn_of_faults
 from ibfcc.kernels.rows import Rows
 from ibfcc.solvers.annealed import fit as annealed
@@ -30,13 +30,7 @@ class Explanation(NamedTuple):
     contributions: NDArray
 
 
-def _is_annealed(estimator: "IBFCC") -> bool:
-    if estimator.method != "annealed":
-        raise AttributeError('This needs method="annealed".')
-    return True
-
-
-class IBFCC(FuzzyCoclusterer):
+class IBFCC(LargeCorpora):
     """Fuzzy co-clustering of non-negative data, such as counts of terms in documents.
 
     After Liu, Wu, Liu and Chao (2017), PLoS ONE 12(4): e0176536.
@@ -176,7 +170,7 @@ class IBFCC(FuzzyCoclusterer):
         n_clusters = self._fitted().n_clusters
         return list(getattr(self, "given_names_", None) or range(n_clusters))
 
-    @available_if(_is_annealed)
+    @available_if(is_annealed)
     def typicality(self, X: Any) -> NDArray:
         """How well each row fits any cluster at all, from 0 to 1.
 

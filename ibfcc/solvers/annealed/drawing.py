@@ -4,6 +4,7 @@ The hash is of a row's content and a salt. So it doesn't matter how the rows are
 from what was drawn from each part of a corpus is drawing from all of it.
 """
 
+import math
 from copy import deepcopy
 from typing import NamedTuple
 
@@ -24,9 +25,12 @@ class Drawn(NamedTuple):
     used: NDArray
 
 
-def sample_size(n_clusters: int) -> int:
-    """The most rows that are annealed. A cluster of 0.2% of the corpus has over 100 of them."""
-    return max(2**16, 128 * n_clusters)
+def sample_size(n_clusters: int, n_rows: float = math.inf) -> int:
+    """The most rows that are annealed. A cluster of 0.2% of the corpus has over 100 of them.
+
+    Many clusters get a larger sample, for as long as it costs about as much as a pass over all.
+    """
+    return int(max(2**16, 128 * n_clusters, min(1024 * n_clusters, n_rows / 16)))
 
 
 def salt_of(rng: np.random.Generator) -> float:
@@ -71,5 +75,5 @@ def draw(
     if not len(low):
         return Drawn(low, weights[:0], hashes[:0], used)
     firsts, merged = order[copies], np.add.reduceat(weights[positions[order]], copies)
-    chosen = np.sort(np.argsort(hashes[low[firsts]])[:size])
+    chosen = np.sort(np.argsort(hashes[low[firsts]], kind="stable")[:size])
     return Drawn(positions[firsts[chosen]], merged[chosen], hashes[low[firsts[chosen]]], used)

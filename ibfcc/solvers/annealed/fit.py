@@ -1,7 +1,5 @@
 """The default method from start to finish."""
 
-from functools import partial
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,7 +17,7 @@ from ibfcc.solvers.contract import Job, Solution
 
 def fit(rows: Rows, weights: NDArray, job: Job, t_u: float | None, t_v: float | None) -> Solution:
     """Anneal the rows or, if they are many, a sample of them; the rest then refine the model."""
-    size = sample_size(job.n_clusters)
+    size = sample_size(job.n_clusters, len(rows))
     if len(rows) <= size:
         return fit_sample(rows, weights, job, t_u, t_v)
     drawn = draw(rows, weights, size, salt_of(job.rng), job.threads, job.guided)
@@ -28,8 +26,12 @@ def fit(rows: Rows, weights: NDArray, job: Job, t_u: float | None, t_v: float | 
     )
     if len(drawn.positions) < size:
         return solution
-    add_up = partial(streaming.statistics, rows, weights, threads=job.threads)
-    return streaming.refine(solution, drawn.used, add_up, job)
+    return streaming.refine(
+        solution,
+        drawn.used,
+        lambda model: streaming.Tally(model).add(rows, weights, job.threads),
+        job,
+    )
 
 
 def fit_sample(

@@ -1,8 +1,10 @@
-"""Improves a model by passes over rows that are too many to anneal, wherever they lie."""
+"""Improves a sample's model by one pass over all rows, wherever they lie."""
 
+import math
+import operator
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +12,14 @@ from numpy.typing import NDArray
 from ibfcc.kernels import passes
 from ibfcc.kernels.passes import Clusters
 from ibfcc.kernels.rows import Rows
-from ibfcc.kernels.tables import one_hot, table_width
+from ibfcc.kernels.tables import as_table, new_table, one_hot, table_width
 from ibfcc.solvers.annealed.model import AnnealedModel
-from ibfcc.solvers.annealed.partition import entropy_of
+from ibfcc.solvers.annealed.partition import _PRIOR_ROWS, entropy_of
+from ibfcc.solvers.annealed.sample import LARGEST_MASS
 from ibfcc.solvers.contract import Job, Solution
 
-_PASSES = 2
-_BATCH_CELLS = 2**21  # entries and memberships held at a time
+_BATCH_ENTRIES = 2**22
+_LARGEST_COST = 1024  # nats: more than any two doubles can be apart
 
 
 class Statistics(NamedTuple):
@@ -25,25 +28,66 @@ class Statistics(NamedTuple):
     sums: NDArray
     mass: NDArray
     loss: float
+    n_entries: float  # by the rows' weights
+
+    def plus(self, other: "Statistics") -> "Statistics":
+        return Statistics(*map(operator.add, self, other))
+
+    def rounded(self, n_rows: int) -> "Statistics":
+        """On a grid on which those of up to `n_rows` unweighted rows add exactly, in any order.
+
+        The grid's step is at most 2e-15 of a row's mass for each row. The sums are overwritten.
+        """
+        # A double this large has no finer digits than the grid, so adding it rounds.
+        large = 2.0 ** math.ceil(math.log2(LARGEST_MASS * n_rows))
+        np.subtract(np.add(self.sums, large, out=self.sums), large, out=self.sums)
+        loss = self.loss + 3 * large * _LARGEST_COST - 3 * large * _LARGEST_COST
+        return self._replace(mass=self.mass + large - large, loss=loss)
 
 
-def statistics(rows: Rows, weights: NDArray, model: AnnealedModel, threads: int) -> Statistics:
-    """Put each row in its best cluster and add the clusters up, in doubles, which don't drift."""
-    n_clusters = model.n_clusters
-    lanes = table_width(1, np.float64)
-    clusters, loss = Clusters.empty(model.n_used, n_clusters, np.float64), 0.0
-    step = 1 + int(_BATCH_CELLS // (rows.mean_length + 8))
-    for start in range(0, len(rows), step):
-        batch = rows.take(np.arange(start, min(start + step, len(rows))))
-        counts = weights[start : start + step] / model.typical_weight
-        fits = model.place(batch, threads)
-        packed = passes.pack(model.read(batch), model.n_used, fits.mass, np.float64, threads)
-        # Each row is added to one vector of clusters: the one that holds its own.
-        within, offsets = fits.labels % lanes, (fits.labels // lanes * lanes).astype(np.int32)
-        memberships = one_hot(within, lanes, np.float64)
-        passes.absorb(packed, fits.mass, counts, memberships, clusters, threads, offsets)
-        loss += float((fits.lowest * fits.mass * counts).sum())
-    return Statistics(clusters.sums[:, :n_clusters], clusters.mass[:n_clusters], loss)
+class Tally:
+    """Puts rows in their best clusters and adds them up, in doubles, which don't drift.
+
+    Each sum takes its rows in order, so its bits don't depend on how they are cut into chunks.
+    """
+
+    def __init__(self, model: AnnealedModel) -> None:
+        self.model, self.loss, self.n_entries = model, 0.0, 0.0
+        self.clusters = Clusters.empty(model.n_used, model.n_clusters, np.float64)
+
+    @property
+    def statistics(self) -> Statistics:
+        n_clusters, sums, mass, _ = self.clusters
+        return Statistics(sums[:, :n_clusters], mass[:n_clusters], self.loss, self.n_entries)
+
+    def restore(self, earlier: Statistics) -> None:
+        sums, mass, _, _ = self.statistics
+        sums[:], mass[:], self.loss, self.n_entries = earlier
+
+    def add(self, rows: Rows, weights: NDArray, threads: int) -> Statistics:
+        """Add these rows. Returns the statistics so far, which later rows will overwrite."""
+        model, lanes = self.model, table_width(1, np.float64)
+        step = 1 + int(_BATCH_ENTRIES // (rows.mean_length + 16))
+        for start in range(0, len(rows), step):
+            positions = start + np.flatnonzero(weights[start : start + step])
+            if not len(positions):
+                continue
+            fits = model.place(rows.take(positions), threads)
+            # A cluster's rows come together, while its sums are in the cache.
+            order = np.argsort(
+                fits.labels.astype(np.min_scalar_type(model.n_clusters)), kind="stable"
+            )
+            positions, labels, mass = positions[order], fits.labels[order], fits.mass[order]
+            counts = weights[positions] / model.typical_weight
+            batch = model.read(rows.take(positions))
+            packed = passes.pack(batch, model.n_used, mass, np.float64, threads)
+            # Each row is added to one vector of clusters: the one that holds its own.
+            memberships = one_hot(labels % lanes, lanes, np.float64)
+            offsets = (labels - labels % lanes).astype(np.int32)
+            passes.absorb(packed, mass, counts, memberships, self.clusters, threads, offsets)
+            self.loss += float((fits.lowest[order] * mass * counts).sum())
+            self.n_entries += float((packed.lengths() * weights[positions]).sum())
+        return self.statistics
 
 
 def with_columns(model: AnnealedModel, used: NDArray) -> AnnealedModel:
@@ -52,22 +96,51 @@ def with_columns(model: AnnealedModel, used: NDArray) -> AnnealedModel:
     known = model.used[used]
     if known.all():
         return model
-    sums = np.zeros((len(known), model.n_clusters), model.sums.dtype)
+    sums = new_table(len(known), model.n_clusters, model.clusters.sums.dtype)
     column_weights = np.full(len(known), model.new_column_weight)
-    sums[known], column_weights[known] = model.sums, model.column_weights
-    return replace(model, used=used, sums=sums, column_weights=column_weights)
+    sums[known], column_weights[known] = model.clusters.sums, model.column_weights
+    return _with_table(model, sums, model.mass, used=used, column_weights=column_weights)
 
 
 def refine(
     solution: Solution, used: NDArray, add_up: Callable[[AnnealedModel], Statistics], job: Job
 ) -> Solution:
-    """Replace a sample's sums with those of all rows, which `add_up` finds for a given model."""
+    """Replace a sample's sums with those of all rows, which `add_up` finds for a given model.
+
+    The columns then vote again, as most of them were too rare in the sample to be heard. That
+    gains several times as much as further passes would.
+    """
     model = with_columns(cast(AnnealedModel, solution.model), used)
-    history = list(solution.history)
-    for left in reversed(range(_PASSES)):
-        found = add_up(model)
-        model = replace(model, sums=found.sums, mass=found.mass)
-        history.append(found.loss / found.mass.sum() - entropy_of(np.einsum("jc->j", found.sums)))
-        if job.report(len(history) + left, history[-1]):
-            break
+    found = add_up(model)
+    totals = np.einsum("jc->j", found.sums)
+    history = [*solution.history, found.loss / found.mass.sum() - entropy_of(totals)]
+    job.report(len(history), history[-1])
+
+    dtype = model.clusters.sums.dtype
+    clusters = Clusters(
+        model.n_clusters, as_table(found.sums, dtype), as_table(found.mass[None], dtype)[0]
+    )
+    unweighted = totals / model.column_weights
+    evidence = unweighted * (found.n_entries / model.typical_weight / unweighted.sum())
+    information, _ = passes.inform(clusters, evidence, _PRIOR_ROWS, job.threads)
+    mean = float((information * unweighted).sum() / unweighted.sum())
+    column_weights = model.column_weights
+    if mean >= 1e-12:
+        column_weights = information / mean + model.new_column_weight
+        change = column_weights / model.column_weights
+        scale = found.mass / np.maximum(np.einsum("j,jc->c", change, found.sums), 1e-300)
+        clusters.sums[:] *= change.astype(dtype)[:, None]
+        clusters.sums[:] *= as_table(scale[None], dtype)
+    model = _with_table(model, clusters.sums, found.mass, column_weights=column_weights)
     return Solution(model, history, solution.converged)
+
+
+def _with_table(
+    model: AnnealedModel, sums: NDArray, mass: NDArray, **changes: Any
+) -> AnnealedModel:
+    """The model with other sums, which are already padded, so that they need no copy."""
+    model = replace(model, sums=sums[:, : model.n_clusters], mass=mass, **changes)
+    if not model.handicaps.any():
+        padded_mass = as_table(mass[None], sums.dtype)[0]
+        vars(model)["clusters"] = Clusters(model.n_clusters, sums, padded_mass)
+    return model
