@@ -17,7 +17,7 @@ SAMPLES = {
     "text.csv": b'id,text\n1,"aa bb"\n2,cc dd\n',
     "table.jsonl": b'{"id":1,"a":2.5,"b":[1],"class":"x"}\n{"id":2,"a":3,"b":7,"class":"y"}\n',
 }
-PIECES = [*(bytes([c]) for c in b'\n\r\t\0\xff,;"-.{[? 0'), b"", b"9" * 30, b"1e999", "²".encode()]
+PIECES = [*(bytes([c]) for c in b'\n\r\t\0\x1e\xff,;"-.{[? 0'), b"", b"9" * 30, b"1e999", "²".encode()]
 EDITS = st.lists(
     st.tuples(st.integers(0, 90), st.integers(0, 6), st.sampled_from(PIECES)), max_size=5
 )
@@ -51,3 +51,8 @@ def test_matrix_market_endings_that_crash_scipy(tmp_path):
     )
     assert (done.returncode, done.stdout) == (1, "2.0\n")
     assert "zero byte" in done.stderr
+
+
+def test_a_record_separator_in_a_cell(tmp_path):
+    (tmp_path / "table.csv").write_bytes(b"id;a;b\nr\x1e1;1;3\nr2;2;0\nr3;0;1\n")
+    assert read(tmp_path / "table.csv").X.toarray().tolist() == [[1, 3], [2, 0], [0, 1]]

@@ -61,6 +61,7 @@ def test_a_clean_table_goes_through_the_encoder(read_text):
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
 VARIANTS = {
     "byte-order mark": "\ufeff" + CLEAN,
+    "UTF-16": CLEAN.encode("utf-16"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "tabs": CLEAN.replace(",", "\t"),
@@ -94,7 +95,7 @@ def test_variants_give_the_clean_result(read_text, variant):
     ("content", "message", "options"),
     [
         (CLEAN.encode("cp1252"), "--encoding", {"encoding": "cp1252"}),
-        (CLEAN.encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
+        (CLEAN.encode("utf-16-le"), "--encoding", {"encoding": "utf-16-le"}),
         (CLEAN.replace(",,", ",n.d.,"), "row 3 of column 'mass'.*--missing", {"missing": "n.d."}),
         (CLEAN.replace("007", ",cm,g,ml,\n007"), "'cm'.*--skip-rows 2", {"skip_rows": [2]}),
     ],
@@ -122,6 +123,39 @@ def test_the_flag_in_the_message_settles_it(read_text, content, message, options
 def test_refusals_name_the_cause(read_text, content, message):
     with pytest.raises(ValueError, match=message):
         read_text(content)
+
+
+def test_rows_of_numbers_with_spaces_between(read_text):
+    numbers = "0 3 1\n2 0 0\n9 1 20\n"
+    with pytest.raises(ValueError, match="only numbers: give --format csv"):
+        read_text(numbers, "numbers.txt")
+    data = read_text(numbers, "numbers.txt", format="csv")
+    np.testing.assert_array_equal(dense(data.X), np.loadtxt(numbers.splitlines()))
+
+
+def test_a_header_without_a_name_for_the_ids(read_text):
+    data = read_text("a\tb\ng1\t0\t3\ng2\t2\t0\n", "from_r.tsv")
+    assert (data.ids, data.feature_names) == (["g1", "g2"], ["a", "b"])
+    np.testing.assert_array_equal(dense(data.X), [[0, 3], [2, 0]])
+
+
+def test_columns_that_spell_out_the_class_or_never_vary_are_named(read_text):
+    lines = [f"{n / 7},{int(n % 3 == 0)},{n % 2},5,{'abc'[n % 3]}\n" for n in range(30)]
+    data = read_text("x,is_a,odd,five,class\n" + "".join(lines))
+    assert "these columns: is_a. " in data.cautions[0]
+    assert "No effect, since they never vary: five" in data.notes
+    assert not read_text("x,is_a,odd,five,class\n" + "".join(lines), exclude="is_a").cautions
+
+
+def test_documents_in_tables(read_text):
+    sentences = "the heart has four chambers\nthe lung has five lobes\n"
+    with pytest.raises(ValueError, match="--header-row 0"):
+        read_text(sentences)
+    assert read_text(sentences, header_row=0).texts == sentences.splitlines()
+    assert read_text("id,text\n1,NA\n2,heart lung\n").texts == ["", "heart lung"]
+    authors = "Ames A; Brook B; Clark C; Dunn D; Evans E; Frost F"
+    papers = [f"{n},{line} in all,{authors}\n" for n, line in enumerate(sentences.splitlines())]
+    assert read_text("PMID,Title,Authors\n" + "".join(papers)).recipe.columns == ["Title"]
 
 
 def test_gzip_and_capitals(read_text):

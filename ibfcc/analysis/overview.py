@@ -1,8 +1,21 @@
 """Summaries of memberships that a person can read. None needs more than N x C memory."""
 
+from typing import Any
+
 import numpy as np
 
 _BLOCK = 65536
+
+
+def cluster_names(model: Any) -> list[str]:
+    """The name that guidance gave to each cluster, or ""."""
+    names = getattr(model, "cluster_names_", None) or range(len(model.get_feature_names_out()))
+    return [name if isinstance(name, str) else "" for name in names]
+
+
+def cluster_titles(model: Any) -> list[str]:
+    """Each cluster's number, followed by its name if it has one."""
+    return [f"{number} {name}".strip() for number, name in enumerate(cluster_names(model))]
 
 
 def overlap(memberships: np.ndarray) -> np.ndarray:

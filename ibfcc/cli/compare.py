@@ -28,7 +28,7 @@ def add_command(commands: Any) -> argparse.ArgumentParser:
 
 def run(args: argparse.Namespace) -> None:
     from ibfcc.analysis.comparison import Comparison, paper_methods
-    from ibfcc.io.progress import progress_bar, wants_bars
+    from ibfcc.io.progress import shown
 
     data = read_input(args)
     rows, classes = data.labelled_rows()
@@ -36,8 +36,7 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError("compare needs two or more known classes: give --label-column or --labels")
     X, n_clusters = data.X[rows], args.clusters or len(set(classes))
     settings = {"n_seeds": args.runs, "random_state": args.seed, "n_threads": args.threads}
-    methods = paper_methods().items()
     runs: dict[str, Any] = {}
-    for name, method in progress_bar("Comparing", "methods", methods) if wants_bars() else methods:
+    for name, method in shown(paper_methods().items(), "Comparing", "methods"):
         runs |= ibfcc.compare(X, classes, n_clusters, methods={name: method}, **settings).runs
     say("", str(Comparison(n_clusters, runs)))

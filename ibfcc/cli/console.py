@@ -21,15 +21,28 @@ def say(*lines: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def complain(severity: str, message: object) -> None:
+    print(f"ibfcc: {severity}:", " ".join(str(message).split()), file=sys.stderr)
+
+
 def say_clusters(found: Findings) -> None:
-    say("", "Cluster     Size  Top features")
-    for cluster, features in enumerate(found.top_features[:_MOST_CLUSTERS]):
-        say(f"{cluster:7} {found.sizes[cluster]:8,}  {', '.join(features[:6])}")
+    if found.choice:
+        say("", found.choice)
+    width = max(7, *map(len, found.titles[:_MOST_CLUSTERS]))
+    stability = "Stability  " if found.stability else ""
+    say("", f"{'Cluster':{width}} {'Size':>10}  {stability}Top {found.feature}s")
+    for number, features in enumerate(found.top_features[:_MOST_CLUSTERS]):
+        title, size = found.titles[number], found.sizes[number]
+        stability = f"{found.stability.clusters[number]:9.2f}  " if found.stability else ""
+        say(f"{title:{width}} {size:10,}  {stability}{', '.join(features[:6])}")
     if found.n_clusters > _MOST_CLUSTERS:
         say(f"... and {found.n_clusters - _MOST_CLUSTERS:,} more")
 
 
 def say_scores(found: Findings) -> None:
-    say("", f"Mean top membership: {found.sharpness.mean():.2f}")
-    if scores := found.scores():
+    say("")
+    if found.is_sample:
+        say(f"In a random sample of {len(found.sharpness):,} rows:")
+    say(f"Mean top membership: {found.sharpness.mean():.2f}")
+    if scores := found.scores:
         say("Against the classes: " + ", ".join(f"{name} {v}" for name, v in scores.items()))

@@ -1,26 +1,35 @@
 """`ibfcc fit`: from a file to clusters."""
 
-from __future__ import annotations
-
 import argparse
+import re
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import ibfcc
 from ibfcc.cli import flags
 from ibfcc.cli.console import say, say_clusters, say_scores
-from ibfcc.cli.inputs import add_input, read_input
-
-if TYPE_CHECKING:
-    from ibfcc.io import Dataset
-    from ibfcc.report.findings import Findings
+from ibfcc.cli.guidance import add_guidance, guidance_files
+from ibfcc.cli.inputs import add_input, input_files
 
 _RESULTS = ("memberships.csv", "features.csv", "report.html", "model.ibfcc")
 _EXAMPLES = """examples:
   ibfcc fit abstracts.csv -k 20 -o out
+  ibfcc fit abstracts.csv -k auto -o out --stability
+  ibfcc fit abstracts.csv -k 20 -o out --seed-terms heart=cardiac,coronary --must-link pairs.csv
   ibfcc fit papers.jsonl.gz -k 50 -o out --text-column title --text-column abstract
   ibfcc fit study.xlsx -k 6 -o out --sheet Data --columns age:glucose --label-column group
-  ibfcc fit counts.mtx -k 10 -o out --feature-names terms.txt"""
+  ibfcc fit folder_of_shards -k 50 -o out --feature-names terms.txt"""
+
+
+def cluster_count(text: str) -> int | str | range:
+    if text == "auto":
+        return text
+    if not (found := re.fullmatch(r"([1-9]\d{0,8})(?:-(\d{1,5}))?", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0, a range or auto")
+    if found[2] is None:
+        return int(text)
+    if not 2 <= int(found[1]) < int(found[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a rising range from 2 or more")
+    return range(int(found[1]), int(found[2]) + 1)
 
 
 def add_command(commands: Any) -> argparse.ArgumentParser:
@@ -34,10 +43,10 @@ def add_command(commands: Any) -> argparse.ArgumentParser:
     parser.add_argument(
         "-k",
         "--clusters",
-        type=flags.positive_integer,
+        type=cluster_count,
         required=True,
         metavar="N",
-        help="the number of clusters",
+        help="the number of clusters; auto chooses from 2 to 30, and 10-50 from that range",
     )
     flags.add_output(parser, "DIR", "the folder for the results")
     flags.add_seed(parser)
@@ -48,10 +57,21 @@ def add_command(commands: Any) -> argparse.ArgumentParser:
     for flag, what in (("--t-u", "rows"), ("--t-v", "features")):
         parser.add_argument(
             flag,
-            type=float,
+            type=flags.positive_number,
             metavar="T",
             help=f"higher gives softer memberships of {what} (default: from the data)",
         )
+    parser.add_argument(
+        "--stability", action="store_true", help="refit 10 times, to show which clusters to trust"
+    )
+    parser.add_argument(
+        "--checkpoint-seconds",
+        type=flags.positive_number,
+        default=60,
+        metavar="S",
+        help="how often a fit of shards saves its work (default: 60)",
+    )
+    add_guidance(parser)
     add_input(parser)
     return parser
 
@@ -59,54 +79,15 @@ def add_command(commands: Any) -> argparse.ArgumentParser:
 def run(args: argparse.Namespace) -> None:
     start = time.perf_counter()
     paths = [args.output / name for name in _RESULTS]
-    flags.check_outputs(paths, [args.input], args.overwrite)
+    flags.check_outputs(paths, [*input_files(args), *guidance_files(args).values()], args.overwrite)
 
+    from ibfcc.cli.fitting import fit_file, fit_shards
     from ibfcc.io.extras import require
-    from ibfcc.report.findings import Findings
+    from ibfcc.io.sharded import holds_shards
 
     for module in ("jinja2", "matplotlib"):  # fail now, not after the fit
         require(module)
-    data = read_input(args)
-    found = Findings(_fit(data, args), data)
-    args.output.mkdir(parents=True, exist_ok=True)
-    _write_results(paths, found)
+    found = (fit_shards if holds_shards(args.input) else fit_file)(args, paths)
     say_clusters(found)
     say_scores(found)
     say(f"Wrote {', '.join(_RESULTS)} to {args.output} in {time.perf_counter() - start:.1f} s")
-
-
-def _fit(data: Dataset, args: argparse.Namespace) -> Any:
-    from ibfcc.io.progress import progress_bar, wants_bars
-
-    if args.clusters > data.X.shape[0]:
-        raise ValueError(f"-k {args.clusters} asks for more clusters than the {len(data.ids)} rows")
-    model = ibfcc.IBFCC(
-        n_clusters=args.clusters,
-        method=args.method,
-        t_u="auto" if args.t_u is None else args.t_u,
-        t_v="auto" if args.t_v is None else args.t_v,
-        n_threads=args.threads,
-        random_state=args.seed,
-    )
-    if not wants_bars():
-        return model.fit(data.X)
-    with progress_bar("Clustering", "sweeps") as bar:
-
-        def show(progress: Any) -> None:
-            bar.total = max(progress.total, progress.iteration)
-            bar.update(progress.iteration - bar.n)
-
-        return model.set_params(callback=show).fit(data.X)
-
-
-def _write_results(paths: list[Any], found: Findings) -> None:
-    from ibfcc import io
-    from ibfcc.io.atomic import replacing
-    from ibfcc.report.page import write_findings
-
-    model, data = found.model, found.data
-    with replacing(*paths) as (memberships, features, report, model_file):
-        io.write_memberships(memberships, data.ids, model.memberships_, found.typicality)
-        io.write_features(features, model, data.feature_names)
-        write_findings(report, found)
-        io.save(model, model_file, data.recipe)

@@ -1,6 +1,7 @@
 """Flags that several commands share."""
 
 import argparse
+import math
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,6 +11,12 @@ def positive_integer(text: str) -> int:
     if not (text.isdecimal() and int(text) > 0):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
+
+
+def positive_number(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0")
+    return float(text)
 
 
 def seed(text: str) -> int:

@@ -6,10 +6,11 @@ import argparse
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from ibfcc.cli.console import say
+import ibfcc
+from ibfcc.cli.console import complain, say
 
 if TYPE_CHECKING:
-    from ibfcc.io import Dataset, Recipe
+    from ibfcc.io import Dataset, Recipe, ShardedData
 
 
 def frequency(text: str) -> float:
@@ -72,7 +73,9 @@ _MATRICES = {
 
 def add_input(parser: argparse.ArgumentParser, *, chooses_features: bool = True) -> None:
     parser.add_argument(
-        "input", metavar="INPUT", help="a table, text or matrix file, or a folder of text files"
+        "input",
+        metavar="INPUT",
+        help="a table, text or matrix file, or a folder of texts or of .npz shards",
     )
     groups = {
         "columns (default: by their names and cells)": _COLUMNS,
@@ -89,10 +92,24 @@ def add_input(parser: argparse.ArgumentParser, *, chooses_features: bool = True)
 
 def read_input(args: argparse.Namespace, recipe: Recipe | None = None) -> Dataset:
     """Read the input, and say how it was read."""
-    from ibfcc.io import ReadOptions, read
-    from ibfcc.io.progress import wants_bars
-
-    options = {f.name: getattr(args, f.name) for f in fields(ReadOptions) if f.name in args}
-    data = read(args.input, recipe=recipe, progress=wants_bars(), **options)
+    data = ibfcc.io.read(args.input, recipe=recipe, progress=True, **_options(args))
     say(*data.notes)
+    for caution in data.cautions:
+        complain("warning", caution)
     return data
+
+
+def read_shards(args: argparse.Namespace, recipe: Recipe | None = None) -> ShardedData:
+    source = ibfcc.io.ShardedData(args.input, recipe=recipe, **_options(args))
+    say(*source.notes)
+    return source
+
+
+def input_files(args: argparse.Namespace) -> list[str]:
+    """The files that results must not replace."""
+    names = ("input", "labels", "row_names", "feature_names", "stop_words")
+    return [getattr(args, name) for name in names if name in args]
+
+
+def _options(args: argparse.Namespace) -> dict[str, Any]:
+    return {f.name: getattr(args, f.name) for f in fields(ibfcc.io.ReadOptions) if f.name in args}

@@ -5,7 +5,7 @@ from typing import Any
 
 from ibfcc.cli import flags
 from ibfcc.cli.console import say
-from ibfcc.cli.inputs import add_input, read_input
+from ibfcc.cli.inputs import add_input, input_files, read_input, read_shards
 
 
 def add_command(commands: Any) -> argparse.ArgumentParser:
@@ -24,16 +24,18 @@ def add_command(commands: Any) -> argparse.ArgumentParser:
 
 
 def run(args: argparse.Namespace) -> None:
-    flags.check_outputs([args.output], [args.model, args.input], args.overwrite)
+    flags.check_outputs([args.output], [args.model, *input_files(args)], args.overwrite)
 
     from ibfcc import io
+    from ibfcc.io.progress import shown
+    from ibfcc.io.sharded import holds_shards
 
     model, recipe = io.load_with_recipe(args.model)
-    data = read_input(args, recipe)
+    if holds_shards(args.input):
+        parts = shown(read_shards(args, recipe), "Writing", "shards")
+    else:
+        parts = [read_input(args, recipe)]
     model.set_params(n_threads=args.threads)
     vars(model).pop("feature_names_in_", None)  # reading has matched the columns by name already
-    memberships = model.transform(data.X)
-    typicality = model.typicality(data.X) if hasattr(model, "typicality") else None
     args.output.parent.mkdir(parents=True, exist_ok=True)
-    io.write_memberships(args.output, data.ids, memberships, typicality)
-    say(f"Wrote {args.output}; mean top membership: {memberships.max(axis=1).mean():.2f}")
+    say(str(io.write_predictions(args.output, model, parts)), f"Wrote {args.output}")

@@ -3,12 +3,12 @@
 import argparse
 import os
 import signal
-import sys
 import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from ibfcc.cli import compare, demo, fit, predict
+from ibfcc.cli.console import complain
 
 _EXAMPLES = """examples:
   ibfcc demo
@@ -49,29 +49,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(args: argparse.Namespace) -> int:
-    on_termination = signal.signal(
-        signal.SIGTERM, signal.default_int_handler
-    )  # clean up, as Ctrl-C
+    # A request to terminate cleans up, as Ctrl-C does.
+    on_termination = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _complain("warning", message)
+            warnings.showwarning = lambda message, *_, **__: complain("warning", message)
             args.run(args)
     except KeyboardInterrupt:
-        _complain("error", "interrupted")
+        complain("error", "interrupted")
         return 130
     except OSError as error:
         named = error.filename is not None and error.strerror
-        _complain("error", f"{os.fsdecode(error.filename)}: {error.strerror}" if named else error)
+        complain("error", f"{os.fsdecode(error.filename)}: {error.strerror}" if named else error)
     except MemoryError as error:
-        _complain("error", f"not enough memory. {error}")
+        complain("error", f"not enough memory. {error}")
     except (ValueError, ImportError) as error:
-        _complain("error", error)
+        complain("error", error)
     else:
         return 0
     finally:
         signal.signal(signal.SIGTERM, on_termination)
     return 1
-
-
-def _complain(severity: str, message: object) -> None:
-    print(f"ibfcc: {severity}:", " ".join(str(message).split()), file=sys.stderr)

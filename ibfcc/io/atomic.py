@@ -9,6 +9,8 @@ from pathlib import Path
 
 from ibfcc.io.options import FilePath
 
+_DRAFT = ".ibfcc-{}.part"
+
 
 @contextmanager
 def replacing(*paths: FilePath) -> Iterator[list[Path]]:
@@ -19,7 +21,7 @@ def replacing(*paths: FilePath) -> Iterator[list[Path]]:
             raise ValueError(f"cannot write {target}: it is not an ordinary file")
         if not target.parent.is_dir():
             raise FileNotFoundError(f"cannot write {target}: its folder does not exist")
-    drafts = [target.with_name(f".ibfcc-{secrets.token_hex(6)}.part") for target in targets]
+    drafts = [target.with_name(_DRAFT.format(secrets.token_hex(6))) for target in targets]
 
     def move_into_place() -> None:
         for draft, target in zip(drafts, targets, strict=True):
@@ -43,3 +45,9 @@ def replacing(*paths: FilePath) -> Iterator[list[Path]]:
     finally:
         for draft in drafts:
             draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Delete what a killed process left half written."""
+    for draft in folder.glob(_DRAFT.format("[0-9a-f]" * 12)):
+        draft.unlink()

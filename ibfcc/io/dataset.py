@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+KINDS = ("text", "counts", "measurements")
+
 
 @dataclass
 class Recipe:
     """How a file became a matrix, so that another file can be given the same columns."""
 
-    kind: str  # "text", "counts" or "measurements"
+    kind: str  # one of KINDS
     feature_names: list[str] | None = None  # None where the columns only have numbers
     n_features: int = 0
     id_column: str | None = None
@@ -33,8 +35,10 @@ class Dataset:
     recipe: Recipe
     ids: list[str] = field(default_factory=list)  # row numbers from 1 where the file has none
     labels: list[str] | None = None  # known classes; "" where a row has no single class
+    known: list[str] | None = None  # clusters to guide the fit with; "" where a row has none
     texts: list[str] | None = None
     notes: list[str] = field(default_factory=list)  # how the file was read, a line a fact
+    cautions: list[str] = field(default_factory=list)  # what may make the results mislead
     name: str = ""
 
     @property

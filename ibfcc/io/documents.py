@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
 from ibfcc.io.dataset import Dataset, Recipe
 from ibfcc.io.options import ReadOptions
-from ibfcc.io.progress import progress_bar
+from ibfcc.io.progress import shown
 from ibfcc.io.source import check_size, open_text, read_lines, suffix_of
 from ibfcc.io.wording import listing
 
@@ -26,8 +26,8 @@ _SMALL_CORPUS = 50  # below this many documents, terms that occur once are kept
 
 def vectorise(texts: list[str], options: ReadOptions, recipe: Recipe | None) -> Dataset:
     """Count the terms of each text, with a new vocabulary or a recipe's."""
-    shown = progress_bar("Reading", "documents", texts) if options.progress else texts
-    normal = (unicodedata.normalize("NFC", text) for text in shown)
+    each = shown(texts, "Reading", "documents") if options.progress else texts
+    normal = (unicodedata.normalize("NFC", text) for text in each)
     if recipe:
         if recipe.kind != "text":
             raise ValueError(f"this file holds text, but the model was fitted on {recipe.kind}")

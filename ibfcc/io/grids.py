@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 from ibfcc.io.cells import pack
 from ibfcc.io.extras import require
 from ibfcc.io.names import find_name
+from ibfcc.io.numbers import are_rows_of_numbers
 from ibfcc.io.options import ReadOptions
 from ibfcc.io.source import (
     Refusal,
@@ -71,7 +72,9 @@ def _find_delimiter(head: list[str], usual: str, options: ReadOptions) -> str:
         )
 
     best = max("\t;,|", key=regularity)
-    return best if regularity(best) >= 0.5 else usual
+    if regularity(best) >= 0.5:
+        return best
+    return " " if are_rows_of_numbers(head[1:]) else usual
 
 
 def read_spreadsheet(path: Path, options: ReadOptions) -> Grid:

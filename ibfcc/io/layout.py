@@ -13,6 +13,7 @@ from ibfcc.io.wording import counted, listing
 
 _HEAD = 60  # rows in which to look for the header
 _MOST_FOOTER_ROWS = 5
+_MOST_WORDS_IN_A_NAME = 4
 _FENCE = re.compile(r"```\w*")
 _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|median):?", re.IGNORECASE)
 
@@ -32,6 +33,8 @@ def find_table(grid: Grid, options: ReadOptions) -> Table:
         raise ValueError(f"--header-row: there is no row {header_row}")
     widths = {n: row.count(SEPARATOR) + 1 for n, row in rows.items()}
     header = unpack(rows[header_row]) if header_row else [""] * max(widths.values())
+    if _lacks_name_of_ids(header, [rows[n] for n in filled if n > header_row][:_HEAD]):
+        header.insert(0, "")
     width = len(header)
 
     notes = list(grid.notes)
@@ -67,9 +70,18 @@ def find_table(grid: Grid, options: ReadOptions) -> Table:
     return table
 
 
+def _lacks_name_of_ids(header: list[str], body: list[str]) -> bool:
+    """Whether each row is an id and then a number for each name, as R's write.table has it."""
+    rows = list(map(unpack, body))
+    if not rows or any(len(row) != len(header) + 1 for row in rows):
+        return False
+    distinct = len({row[0] for row in rows}) == len(rows)
+    return distinct and not looks_numeric(rows[0][0]) and all(map(looks_numeric, rows[0][1:]))
+
+
 def _find_header(head: dict[int, list[str]], options: ReadOptions) -> int:
     """The number of the row that names the columns, or 0 if the data starts at once."""
-    asked = (options.id_column, options.label_column, *options.text_column)
+    asked = (options.id_column, options.label_column, options.known_column, *options.text_column)
     if wanted := {name_key(name) for name in asked if name}:
         for n, row in head.items():
             if wanted <= set(map(name_key, row)):
@@ -83,6 +95,11 @@ def _find_header(head: dict[int, list[str]], options: ReadOptions) -> int:
     full = (n for n, row in head.items() if needed <= {c for c, cell in enumerate(row) if cell})
     candidate = next(full, first)
     cells = [cell for cell in head[candidate] if cell]
+    if len(usage) == 1 and len(cells[0].split()) > _MOST_WORDS_IN_A_NAME:
+        raise ValueError(
+            f"row {candidate} reads like a document: pass --header-row 0 if it is one, "
+            f"or --header-row {candidate} if it names the column"
+        )
     numbers = [cell for cell in cells if looks_numeric(cell)]
     if 2 * len(numbers) <= len(cells) or cells == [str(n) for n in range(len(cells))]:
         return candidate

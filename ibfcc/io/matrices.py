@@ -27,9 +27,8 @@ def read_matrix(path: Path, format: str, options: ReadOptions, recipe: Recipe | 
     description, reader = MATRIX_FORMATS[format]
     with open_binary(path, options) as stream, reading_as(description):
         matrix = reader(stream, options)
-        if matrix.values.dtype.kind not in "biuf":
-            raise ValueError(f"its values are {matrix.values.dtype}, not real numbers")
-        X = sparse.csr_array(matrix.values.T if options.transpose else matrix.values)
+        X = checked_csr(matrix.values)
+        X = X.T.tocsr() if options.transpose else X
 
     names = _names(options.feature_names, matrix.feature_names, options)
     if matrix.first_index is not None and not options.transpose:
@@ -38,10 +37,10 @@ def read_matrix(path: Path, format: str, options: ReadOptions, recipe: Recipe | 
             X.resize(X.shape[0], max(X.shape[1], len(names)))
         elif recipe and recipe.kind == "counts":
             X.resize(X.shape[0], recipe.n_features)
-    names = _sized(names, X.shape[1], "feature names", "column")
-    ids = _sized(_names(options.row_names, None, options), X.shape[0], "row names", "row")
+    names = sized(names, X.shape[1], "feature names", "column")
+    ids = sized(_names(options.row_names, None, options), X.shape[0], "row names", "row")
     labels = None if options.labels else _names(None, matrix.labels, options)
-    labels = _sized(labels, X.shape[0], "classes", "row")
+    labels = sized(labels, X.shape[0], "classes", "row")
     names = distinct_names(names) if names else None
 
     if kind == "measurements":
@@ -51,9 +50,9 @@ def read_matrix(path: Path, format: str, options: ReadOptions, recipe: Recipe | 
             raise ValueError(f"the model needs the columns {listing(absent)}; see --feature-names")
         data = encode_measurements(columns, recipe)
     else:
-        _check_counts(X)
+        check_counts(X, "; --kind measurements passes the columns through TableEncoder")
         if recipe:
-            X = _align(X, names, recipe, matrix.notes)
+            X = align_columns(X, names, recipe, matrix.notes)
         data = Dataset(X, recipe or Recipe("counts", names, X.shape[1]))
     if not recipe:
         data.recipe.first_index = matrix.first_index
@@ -70,29 +69,39 @@ def _names(path: FilePath | None, stored: Any, options: ReadOptions) -> list[str
     return [str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in np.ravel(stored)]
 
 
-def _sized(names: list[str] | None, size: int, what: str, noun: str) -> list[str] | None:
+def sized(names: list[str] | None, size: int, what: str, noun: str) -> list[str] | None:
     if names is None:
         return None
     if len(names) < size or any(names[size:]):
         raise ValueError(
             f"there are {len(names):,} {what} for {counted(size, noun)}; "
-            "--transpose swaps rows and columns"
+            "for one file, --transpose swaps rows and columns"
         )
     return names[:size]
 
 
-def _check_counts(X: sparse.csr_array) -> None:
+def checked_csr(values: Any) -> sparse.csr_array:
+    """SciPy trusts a matrix's indices when it converts it, so they are checked first."""
+    if values.dtype.kind not in "biuf" or values.ndim != 2:
+        raise ValueError(f"it holds {values.dtype} of shape {values.shape}, not a real matrix")
+    if hasattr(values, "check_format"):
+        values.check_format(full_check=True)
+    return sparse.csr_array(values)
+
+
+def check_counts(X: sparse.csr_array, hint: str = "") -> None:
     wrong = ~(np.isfinite(X.data) & (X.data >= 0))
     if wrong.any():
         entry = np.argmax(wrong)
         raise ValueError(
             f"row {np.searchsorted(X.indptr, entry, side='right')}, column {X.indices[entry] + 1} "
-            f"(counted from 1) holds {X.data[entry]}, which is no count; "
-            "--kind measurements passes the columns through TableEncoder"
+            f"(counted from 1) holds {X.data[entry]}, which is no count{hint}"
         )
 
 
-def _align(X: sparse.csr_array, names: list[str] | None, recipe: Recipe, notes: list[str]) -> Any:
+def align_columns(
+    X: sparse.csr_array, names: list[str] | None, recipe: Recipe, notes: list[str]
+) -> Any:
     """Put the columns in the model's order: by name if both sides have names."""
     if not (names and recipe.feature_names):
         if X.shape[1] != recipe.n_features:

@@ -33,12 +33,11 @@ def _choose_labels(vectors: list[str], options: ReadOptions) -> str | None:
 
 
 def _read_npz(stream: BinaryIO, options: ReadOptions) -> Matrix:
-    open_archive(stream, options)
+    if "format.npy" not in open_archive(stream, options).namelist():
+        raise Refusal("it holds no sparse matrix: write one with scipy.sparse.save_npz")
     stream.seek(0)
     values = sparse.load_npz(stream)
     check_dimensions(values.shape[0], values.shape[1], values.data.size, options)
-    if hasattr(values, "check_format"):
-        values.check_format(full_check=True)
     matrix = Matrix(values)
     stream.seek(0)
     with np.load(stream) as arrays:
@@ -91,10 +90,7 @@ def _read_matlab(stream: BinaryIO, options: ReadOptions) -> Matrix:
         (rows, columns), kind = variables[name]
         check_dimensions(rows, columns, 0 if kind == "sparse" else rows * columns, options)
         stream.seek(0)
-        value = loadmat(stream, variable_names=[name])[name]
-        if sparse.issparse(value) and value.format == "csc":
-            value.check_format(full_check=True)
-        return value
+        return loadmat(stream, variable_names=[name])[name]
 
     matrices = [name for name, (shape, _) in variables.items() if min(shape) > 1]
     if options.variable:

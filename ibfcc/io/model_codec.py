@@ -1,10 +1,13 @@
 """Fitted objects as JSON and plain arrays, and back. Only the classes listed here are built."""
 
+import math
 from dataclasses import fields, is_dataclass
 from importlib import import_module
-from typing import Any
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
+from numpy.typing import NDArray
 
 import ibfcc
 
@@ -79,9 +82,27 @@ def decode(node: Any, arrays: list[np.ndarray]) -> Any:
     if "texts" in node:
         return np.array(node["texts"], dtype=object)
     arguments = {name: decode(item, arrays) for name, item in node["arguments"].items()}
-    value = _class_named(node["class"])(**arguments)
+    kind = _class_named(node["class"])
+    if is_dataclass(kind):
+        for name, annotation in get_type_hints(kind).items():
+            if name in arguments and not has_type(arguments[name], annotation):
+                raise ValueError(f"the {name} of its {node['class']} has the wrong type")
+    value = kind(**arguments)
     for name, item in node.get("fitted", {}).items():
-        if not _is_fitted_attribute(name):
+        if is_dataclass(kind) or not _is_fitted_attribute(name):
             raise ValueError(f"{name} is not a fitted attribute")
         setattr(value, name, decode(item, arrays))
     return value
+
+
+def has_type(value: Any, annotation: Any) -> bool:
+    if isinstance(annotation, UnionType):
+        return any(has_type(value, option) for option in get_args(annotation))
+    if get_origin(annotation) is list:
+        (item_type,) = get_args(annotation)
+        return isinstance(value, list) and all(has_type(item, item_type) for item in value)
+    if annotation == NDArray:
+        return isinstance(value, np.ndarray) and value.dtype != object
+    if annotation is float:
+        return type(value) in (int, float) and not math.isnan(value)
+    return annotation is Any or type(value) is annotation

@@ -1,6 +1,7 @@
 """Saved models: a zip archive of JSON and arrays, with no pickle. See docs/formats.md."""
 
 import json
+import os
 import zipfile
 from typing import Any
 
@@ -9,7 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from ibfcc.io.atomic import replacing
 from ibfcc.io.dataset import Recipe
-from ibfcc.io.model_codec import ESTIMATORS, decode, encode
+from ibfcc.io.model_checks import check_model
+from ibfcc.io.model_codec import decode, encode
 from ibfcc.io.options import FilePath
 from ibfcc.io.source import Refusal, reading_as
 
@@ -20,7 +22,7 @@ _HEADER = "model.json"
 def save(estimator: Any, path: FilePath, recipe: Recipe | None = None) -> None:
     """Write a fitted estimator and, for `ibfcc predict`, the `recipe` of its data set."""
     check_is_fitted(estimator)
-    _check_parts(estimator, recipe)
+    check_model(estimator, recipe)
     arrays: list[np.ndarray] = []
     header = {
         "format": "ibfcc",
@@ -46,15 +48,14 @@ def load_with_recipe(path: FilePath) -> tuple[Any, Recipe]:
     with open(path, "rb") as stream:
         try:
             with reading_as("an ibfcc model"), zipfile.ZipFile(stream) as archive:
-                return _unpack(archive)
+                return _unpack(archive, os.fstat(stream.fileno()).st_size)
         except Refusal as error:
             raise ValueError(f"{path}: {error}") from error
 
 
-def _unpack(archive: zipfile.ZipFile) -> tuple[Any, Recipe]:
-    # Stored members can't be larger than the file, so a small file can't exhaust the memory.
-    if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
-        raise ValueError("it is a compressed archive")
+def _unpack(archive: zipfile.ZipFile, n_bytes: int) -> tuple[Any, Recipe]:
+    if sum(member.file_size for member in archive.infolist()) > n_bytes:
+        raise ValueError("it unpacks to more than its size")  # a small file can't exhaust memory
     header = json.loads(archive.read(_HEADER))
     if header["format"] != "ibfcc" or header["version"] < 1:
         raise ValueError("its header names another format")
@@ -66,24 +67,15 @@ def _unpack(archive: zipfile.ZipFile) -> tuple[Any, Recipe]:
     arrays = []
     for number in range(header["n_arrays"]):
         with archive.open(f"{number}.npy") as member:
-            arrays.append(np.lib.format.read_array(member, allow_pickle=False))
+            array = np.lib.format.read_array(member, allow_pickle=False)
             if member.read(1):  # the checksum is tested only at the end of a member
                 raise ValueError(f"array {number} is longer than it declares")
+        if array.dtype.kind not in "biuf":
+            raise ValueError(f"array {number} holds {array.dtype}")
+        arrays.append(array.astype(array.dtype.newbyteorder("="), copy=False))
     estimator, recipe = decode(header["estimator"], arrays), decode(header["recipe"], arrays)
-    _check_parts(estimator, recipe)
+    check_model(estimator, recipe)
     if recipe is None:
         names = getattr(estimator, "feature_names_in_", None)
         recipe = Recipe("counts", None if names is None else list(names), estimator.n_features_in_)
     return estimator, recipe
-
-
-def _check_parts(estimator: Any, recipe: Recipe | None) -> None:
-    if type(estimator).__name__ not in ESTIMATORS:
-        raise ValueError(
-            f"a model is one of {', '.join(ESTIMATORS)}, not {type(estimator).__name__}"
-        )
-    if recipe is not None and recipe.n_features != estimator.n_features_in_:
-        raise ValueError(
-            f"the recipe gives {recipe.n_features} features, "
-            f"but the model has {estimator.n_features_in_}"
-        )

@@ -23,6 +23,10 @@ POSSIBLE_ID_NAME = re.compile(
     re.IGNORECASE,
 )
 TEXT_NAME = re.compile(r"(full[ _]?)?text|abstract|body|content|document", re.IGNORECASE)
+TITLE_NAME = re.compile(r"(article[ _]?)?title|headline", re.IGNORECASE)
+REFERENCE_NAME = re.compile(
+    r".*(author|affiliation|citation|journal|source|reference|address).*", re.IGNORECASE
+)
 
 
 def name_key(name: str) -> str:

@@ -41,6 +41,13 @@ def looks_numeric(cell: str) -> bool:
     return bool(_NUMBER["."].fullmatch(cell) or _NUMBER[","].fullmatch(cell))
 
 
+def are_rows_of_numbers(lines: list[str]) -> bool:
+    """Whether each line has the same number, three or more, of numbers with spaces between."""
+    rows = [line.split() for line in lines[:20] if line.strip()]
+    even = len({len(row) for row in rows}) == 1 and len(rows[0]) > 2
+    return even and all(looks_numeric(cell) for row in rows for cell in row)
+
+
 def mostly_numbers(sample: Counter[str]) -> bool:
     numbers = sum(
         n for cell, n in sample.items() if looks_numeric(cell) or _DECORATED.fullmatch(cell)
@@ -70,7 +77,7 @@ def find_decimal_mark(samples: Iterable[Counter[str]], delimiter: str | None) ->
 
 def parse_numbers(table: Table, names: list[str], decimal: str, gaps: frozenset[str]) -> np.ndarray:
     """The named columns as the rows of an array, with NaN for gaps."""
-    with suppress(ValueError):
+    with suppress(ValueError, KeyError):
         values = _parse_plain(table, names, decimal, gaps)
         if values.shape == (len(names), len(table.rows)) and not np.isinf(values).any():
             return values

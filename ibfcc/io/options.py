@@ -1,9 +1,10 @@
 """What a user can say about a file."""
 
-import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
+
+from ibfcc.io.dataset import KINDS
 
 FilePath = str | PathLike[str]
 
@@ -32,6 +33,7 @@ class ReadOptions:
 
     id_column: str | None = None
     label_column: str | None = None
+    known_column: str | None = None
     text_column: Sequence[str] = ()
     columns: Sequence[str] = ()
     include: Sequence[str] = ()
@@ -54,7 +56,7 @@ class ReadOptions:
         for name in ("missing", "text_column", "columns", "include", "exclude"):
             if isinstance(value := getattr(self, name), str):
                 setattr(self, name, [value])
-        if self.kind not in (None, "text", "counts", "measurements"):
+        if self.kind not in (None, *KINDS):
             raise ValueError(f"--kind is text, counts or measurements, not {self.kind!r}")
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"--decimal is a point or a comma, not {self.decimal!r}")
@@ -63,8 +65,8 @@ class ReadOptions:
         if self.delimiter is not None and len(self.delimiter) != 1:
             raise ValueError(f"--delimiter is one character or 'tab', not {self.delimiter!r}")
         try:
-            codecs.lookup(self.encoding)
-        except LookupError as error:
+            "a".encode(self.encoding)
+        except (LookupError, UnicodeError) as error:
             raise ValueError(f"--encoding: {error}") from None
         least = {"header_row": 0, "footer_rows": 0, "ngrams": 1, "max_features": 1}
         for name, limit in least.items():

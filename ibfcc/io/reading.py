@@ -10,8 +10,10 @@ from ibfcc.io.json_lines import read_json_lines
 from ibfcc.io.layout import find_table
 from ibfcc.io.matrices import read_matrix
 from ibfcc.io.matrix_formats import MATRIX_FORMATS
+from ibfcc.io.numbers import are_rows_of_numbers
 from ibfcc.io.options import FilePath, ReadOptions
-from ibfcc.io.source import open_binary, read_lines, suffix_of
+from ibfcc.io.sharded import holds_shards
+from ibfcc.io.source import open_binary, open_text, read_lines, suffix_of
 from ibfcc.io.tables import read_table
 from ibfcc.io.wording import counted, shorten
 
@@ -50,10 +52,16 @@ def read(path: FilePath, *, recipe: Recipe | None = None, **options: Any) -> Dat
 
 def _read(path: Path, options: ReadOptions, recipe: Recipe | None) -> Dataset:
     format = "folder" if path.is_dir() else options.format or _find_format(path, options)
+    if options.known_column and format in (*MATRIX_FORMATS, "folder", "lines"):
+        raise ValueError("--known-column is for tables; --known-labels takes a file")
     if format in MATRIX_FORMATS:
         return read_matrix(path, format, options, recipe)
     if options.transpose or options.row_names or options.feature_names:
         raise ValueError("--transpose, --row-names and --feature-names are for matrix files")
+    if format in ("folder", "lines") and (options.id_column or options.label_column):
+        raise ValueError("plain text has no columns to name; classes come from --labels")
+    if holds_shards(path):
+        raise ValueError("shards are not read whole: use ibfcc fit or predict, or ShardedData")
     if format == "folder":
         return read_folder(path, options, recipe)
     if format == "lines":
@@ -82,8 +90,14 @@ def _find_format(path: Path, options: ReadOptions) -> str:
         named = options.text_column or options.id_column or options.label_column or options.columns
         if named or options.delimiter or options.kind in ("counts", "measurements"):
             return "tsv"
-        with open_binary(path, options) as stream:
-            tabs = {line.count(b"\t") for line in stream.read(1 << 20).splitlines()[:-1] if line}
+        with open_text(path, options) as text:
+            head = [line for line in text.readlines(1 << 16) if line.strip()]
+        if options.kind is None and are_rows_of_numbers(head):
+            raise ValueError(
+                "every line holds only numbers: give --format csv for a table, "
+                "or --format lines for one document a line"
+            )
+        tabs = {line.count("\t") for line in head}
         if len(tabs) == 1 and tabs != {0}:
             raise ValueError(
                 "every line has tabs: give --format tsv for a table, "

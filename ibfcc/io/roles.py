@@ -10,7 +10,9 @@ from ibfcc.io.names import (
     CLASS_NAME,
     ID_NAME,
     POSSIBLE_ID_NAME,
+    REFERENCE_NAME,
     TEXT_NAME,
+    TITLE_NAME,
     find_name,
     matching_names,
     select_names,
@@ -27,6 +29,7 @@ _FEW_NUMBERS = 2  # so many numeric columns beside prose are details of the docu
 class Roles:
     id: str | None = None
     label: str | None = None
+    known: str | None = None
     text: list[str] = field(default_factory=list)
     features: list[str] = field(default_factory=list)
     categories: list[str] = field(default_factory=list)  # the features that are not numbers
@@ -45,6 +48,8 @@ def assign_roles(
         roles.id = next(iter(matching_names(recipe.id_column, names)), None)
     if options.label_column:
         roles.label = find_name(options.label_column, names, "--label-column")
+    if options.known_column:
+        roles.known = find_name(options.known_column, names, "--known-column")
     chosen = select_names(options.columns, names, "--columns")
     included = select_names(options.include, names, "--include")
     excluded = select_names(options.exclude, names, "--exclude")
@@ -65,7 +70,7 @@ def assign_roles(
     if roles.text and (chosen or included or kind not in (None, "text")):
         raise ValueError("cluster on either a --text-column or other columns, not on both")
 
-    spoken_for = {roles.id, roles.label, *roles.text, *chosen, *included}
+    spoken_for = {roles.id, roles.label, roles.known, *roles.text, *chosen, *included}
     free = [name for name in names if name not in spoken_for]
     numeric = {name for name, sample in samples.items() if mostly_numbers(sample)}
     reasons = {name: _reason_to_leave(name, table, samples[name], name in numeric) for name in free}
@@ -80,7 +85,7 @@ def assign_roles(
         features = set(chosen or numeric.intersection(usable)).union(included)
         if not features:  # a table of categories alone
             features = {name for name in usable if 2 * len(samples[name]) <= samples[name].total()}
-        features -= {roles.id, roles.label, *excluded}
+        features -= {roles.id, roles.label, roles.known, *excluded}
         roles.features = chosen if recipe else [name for name in names if name in features]
         roles.categories = [name for name in roles.features if name not in numeric]
         if not roles.features:
@@ -88,7 +93,7 @@ def assign_roles(
                 f"found nothing to cluster on; choose --text-column or --columns: {listing(names)}"
             )
 
-    used = {roles.id, roles.label, *roles.text, *roles.features}
+    used = {roles.id, roles.label, roles.known, *roles.text, *roles.features}
     other = "not numbers; see --include"
     if roles.text or chosen:
         other = "not the --text-column" if roles.text else "not among the --columns"
@@ -143,6 +148,8 @@ def _find_text(
         candidates = worded
     if not candidates and len(usable) - len(worded) <= _FEW_NUMBERS:
         candidates = [name for name in worded if _is_prose(samples[name])]
+        if any(map(TITLE_NAME.fullmatch, candidates)):  # a bibliography
+            candidates = [name for name in candidates if not REFERENCE_NAME.fullmatch(name)]
     if certain and not candidates:
         raise ValueError(f"found no text; choose --text-column among: {listing(samples)}")
     return sorted(candidates, key=lambda name: -_mean_length(samples[name]))[:1]

@@ -1,5 +1,6 @@
 """Opening files, within the size limit."""
 
+import codecs
 import gzip
 import io
 import zipfile
@@ -73,15 +74,19 @@ def open_binary(path: Path, options: ReadOptions) -> BinaryIO:
 def open_text(
     path: Path, options: ReadOptions, newline: str | None = None
 ) -> Iterator[io.TextIOBase]:
-    encoding = "utf-8-sig" if options.encoding.lower() in ("utf-8", "utf8") else options.encoding
+    encoding = options.encoding
     with open_binary(path, options) as stream:
+        if codecs.lookup(encoding).name == "utf-8":
+            wide = stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+            encoding = "utf-16" if wide else "utf-8-sig"
+            stream.seek(0)
         try:
             with io.TextIOWrapper(stream, encoding, newline=newline) as text:
                 yield text
         except UnicodeError:
             raise ValueError(
                 f"{path.name} is not {options.encoding} text; give its encoding, "
-                "such as --encoding cp1252 or --encoding utf-16"
+                "such as --encoding cp1252"
             ) from None
 
 

@@ -14,6 +14,8 @@ from ibfcc.io.options import ReadOptions
 from ibfcc.io.roles import Roles, assign_roles
 from ibfcc.io.wording import counted, listing, shorten
 
+_ROWS_COMPARED = 5000
+
 
 def read_table(table: Table, options: ReadOptions, recipe: Recipe | None) -> Dataset:
     missing = [*options.missing, *(recipe.missing if recipe else ())]
@@ -22,7 +24,8 @@ def read_table(table: Table, options: ReadOptions, recipe: Recipe | None) -> Dat
     roles = assign_roles(table, samples, options, recipe)
     if roles.text:
         parts = zip(*map(table.column, roles.text), strict=True)
-        data = vectorise(["\n".join(part) for part in parts], options, recipe)
+        texts = ["\n".join(c for c in part if c[:40].lower() not in gaps) for part in parts]
+        data = vectorise(texts, options, recipe)
     else:
         numeric = (samples[name] for name in roles.features if name not in roles.categories)
         decimal = options.decimal or find_decimal_mark(numeric, table.delimiter)
@@ -41,8 +44,15 @@ def read_table(table: Table, options: ReadOptions, recipe: Recipe | None) -> Dat
         data.ids = list(table.column(roles.id))
         notes.append(f"Ids: column {shorten(roles.id)}")
     if roles.label:
-        data.labels = [cell or "" for cell in _categories(list(table.column(roles.label)), gaps)]
+        data.labels = _labels(table, roles.label, gaps)
         notes.append(f"Classes, not clustered on: column {shorten(roles.label)}")
+        if not (roles.text or recipe) and (fixed := _fixed_by(data.labels, columns)):
+            data.cautions.append(
+                f"The class fixes the value of these columns: {listing(fixed, 30)}. If they spell "
+                "it out, the scores mean nothing: leave them out with --exclude or --columns."
+            )
+    if roles.known:
+        data.known = _labels(table, roles.known, gaps)
     for reason in dict.fromkeys(roles.left_out.values()):
         names = [name for name, why in roles.left_out.items() if why == reason]
         notes.append(f"Left out ({reason}): {listing(names, 30)}")
@@ -53,6 +63,22 @@ def read_table(table: Table, options: ReadOptions, recipe: Recipe | None) -> Dat
 def _categories(cells: list[str], gaps: frozenset[str]) -> np.ndarray:
     names = {c: None if c.lower() in gaps else unicodedata.normalize("NFC", c) for c in set(cells)}
     return np.array([names[cell] for cell in cells], dtype=object)
+
+
+def _labels(table: Table, name: str, gaps: frozenset[str]) -> list[str]:
+    return [cell or "" for cell in _categories(list(table.column(name)), gaps)]
+
+
+def _fixed_by(labels: list[str], columns: dict[str, np.ndarray]) -> list[str]:
+    """The columns that vary, but never within a class, such as its indicators."""
+    rows = np.flatnonzero(np.array(labels, dtype=object) != "")
+    rows = rows[:: len(rows) // _ROWS_COMPARED + 1]
+    firsts: dict[str, int] = {}
+    twins = [firsts.setdefault(labels[row], row) for row in rows.tolist()]
+    if len(rows) < 3 * len(firsts):  # with so few rows a class, chance would do it
+        return []
+    same = (name for name, v in columns.items() if (v[rows] == v[twins]).all())
+    return [name for name in same if len(set(columns[name][list(firsts.values())])) > 1]
 
 
 def _parse_features(
@@ -77,6 +103,8 @@ def _counts_or_measurements(
         data = encode_measurements(columns, recipe)
         if n_gaps := sum(int(np.isnan(v).sum()) for v in columns.values() if v.dtype != object):
             data.notes.append(f"Gaps: {counted(n_gaps, 'missing number')}")
+        if not recipe and (constant := [name for name, v in columns.items() if _is_constant(v)]):
+            data.notes.append(f"No effect, since they never vary: {listing(constant, 30)}")
         return data
     for name, values in columns.items():
         wrong = values.astype(bool) if values.dtype == object else values < 0
@@ -88,6 +116,12 @@ def _counts_or_measurements(
             )
     X = sparse.csr_array(np.nan_to_num(np.array(list(columns.values()), dtype=np.float64).T))
     return Dataset(X, recipe or Recipe("counts", list(columns), len(columns)))
+
+
+def _is_constant(values: np.ndarray) -> bool:
+    if values.dtype == object:
+        return len(set(values) - {None}) < 2
+    return not np.fmin.reduce(values) < np.fmax.reduce(values)
 
 
 def _look_like_counts(columns: list[np.ndarray]) -> bool:

@@ -14,6 +14,14 @@ def shorten(value: object, width: int = 40) -> str:
     return "".join(c if c.isprintable() or c in "\u200c\u200d" else " " for c in text)
 
 
+def excerpt(text: str, width: int) -> str:
+    """The start of a text, cut between words."""
+    start = shorten(text, width)
+    if start.endswith("...") and (gap := start.rfind(" ")) > 0.8 * width:
+        return start[:gap] + " ..."
+    return start
+
+
 def listing(values: Iterable[object], most: int = 12) -> str:
     """Values with commas between; a long list keeps its two ends."""
     names = list(values)

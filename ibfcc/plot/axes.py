@@ -29,7 +29,10 @@ def name_ticks(axis: Any, names: Sequence[object], positions: Any = None) -> Non
         if positions[index] - positions[kept[-1]] >= room:
             kept.append(index)
     labels = [shorten(names[index], 16) for index in kept]
-    axis.set_ticks(positions[kept], labels, fontsize=7, parse_math=False, usetex=False)
+    style: dict[str, Any] = {"fontsize": 7, "parse_math": False, "usetex": False}
+    if axis.axis_name == "x" and max(map(len, labels)) > 3:
+        style |= {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+    axis.set_ticks(positions[kept], labels, **style)
 
 
 def heat_map(ax: Any, values: np.ndarray, legend: str, **style: Any) -> None:

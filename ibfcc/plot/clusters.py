@@ -24,7 +24,7 @@ def top_features(
         words = " " + ", ".join(shorten(name, 24) for name in names)
         style = {"va": "center", "clip_on": True, "parse_math": False, "usetex": False}
         ax.text(0, cluster, words, fontsize=max(size, 1), **style)
-    name_ticks(ax.yaxis, range(len(sizes)))
+    name_ticks(ax.yaxis, overview.cluster_titles(model))
     ax.set_ylim(len(sizes) - 0.5, -0.5)
     return ax
 
@@ -36,7 +36,7 @@ def overlap(model: Any, *, ax: Any = None) -> Any:
     ax = axes_for(ax, "Overlap between clusters", "cluster", "cluster")
     heat_map(ax, shared, "cosine of memberships", vmax=np.nanmax(shared, initial=0.01))
     for axis in (ax.xaxis, ax.yaxis):
-        name_ticks(axis, range(len(shared)))
+        name_ticks(axis, overview.cluster_titles(model))
     return ax
 
 
@@ -54,6 +54,6 @@ def classes(model: Any, known: Sequence[Any], *, most: int = 30, ax: Any = None)
     order, names = np.argsort(shares.argmax(axis=1), kind="stable"), list(place)
     ax = axes_for(ax, "Clusters against known classes", "cluster", "")
     heat_map(ax, shares[order], "share of the class", vmax=1)
-    name_ticks(ax.xaxis, range(shares.shape[1]))
+    name_ticks(ax.xaxis, overview.cluster_titles(model))
     name_ticks(ax.yaxis, [names[index] for index in order])
     return ax

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ibfcc.analysis.overview import cluster_titles
 from ibfcc.plot.axes import axes_for, heat_map, name_ticks
 
 _BLOCK_ROWS = 8192
@@ -35,8 +36,9 @@ def coclusters(model: Any, X: Any, *, bins: int = 200, ax: Any = None) -> Any:
 
     ax = axes_for(ax, "Co-clusters", "features, by cluster", "rows, by cluster")
     heat_map(ax, ratio, "observed / expected", vmax=max(np.quantile(ratio, 0.98), 1))
-    name_ticks(ax.xaxis, columns.clusters, columns.centres)
-    name_ticks(ax.yaxis, rows.clusters, rows.centres)
+    titles = cluster_titles(model)
+    for axis, binning in ((ax.xaxis, columns), (ax.yaxis, rows)):
+        name_ticks(axis, [titles[cluster] for cluster in binning.clusters], binning.centres)
     return ax
 
 

@@ -1,5 +1,6 @@
 """What a report says, whatever its form. Every list is bounded, so its size is too."""
 
+import copy
 import math
 from collections import Counter
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from sklearn.metrics import adjusted_mutual_info_score
 from ibfcc import metrics
 from ibfcc.analysis import overview
 from ibfcc.io.dataset import Dataset
-from ibfcc.io.wording import shorten
+from ibfcc.io.wording import excerpt, shorten
 
 MOST_CLUSTERS = 500
 _MOST_CLASSES = 1000  # the adjusted mutual information takes too long with more
@@ -50,17 +51,41 @@ class Pull:
 
 
 class Findings:
-    """The facts about a model that was fitted on `data.X`."""
+    """The facts about a model and its data. The arguments are those of `write_report`."""
 
-    def __init__(self, model: Any, data: Dataset) -> None:
-        if model.memberships_.shape[0] != data.X.shape[0]:
+    def __init__(
+        self,
+        model: Any,
+        data: Dataset,
+        selection: Any = None,
+        stability: Any = None,
+        sizes: np.ndarray | None = None,
+    ) -> None:
+        if not hasattr(model, "memberships_"):  # it was fitted out of core
+            memberships, model = np.asarray(model.transform(data.X)), copy.copy(model)
+            model.memberships_, model.labels_ = memberships, memberships.argmax(axis=1)
+        if (len(model.memberships_), model.n_features_in_) != data.X.shape:
             raise ValueError("The model was not fitted on this data set.")
-        self.model, self.data = model, data
+        self.model, self.data, self.selection, self.stability = model, data, selection, stability
         self.n_clusters = model.memberships_.shape[1]
-        self.sizes = np.bincount(model.labels_, minlength=self.n_clusters)
+        own_sizes = np.bincount(model.labels_, minlength=self.n_clusters)
+        self.sizes = own_sizes if sizes is None else sizes
+        self.is_sample = self.sizes.sum() > len(model.labels_)
         self.sharpness = model.memberships_.max(axis=1)
         self.filled = ~data.empty_rows()
-        self.noun = "document" if data.kind == "text" else "row"
+        self.noun, self.feature = (
+            ("document", "term") if data.kind == "text" else ("row", "feature")
+        )
+        self.names = overview.cluster_names(model)
+        self.titles = [shorten(title, 30) for title in overview.cluster_titles(model)]
+
+    @property
+    def choice(self) -> str:
+        """How the number of clusters was chosen, if it was."""
+        if not self.selection:
+            return ""
+        raised = f" The guidance needs {self.n_clusters}."
+        return self.selection.note + raised * (self.n_clusters > self.selection.best)
 
     @cached_property
     def typicality(self) -> np.ndarray | None:
@@ -116,6 +141,7 @@ class Findings:
             self._row(row) for row in rows[np.argsort(self.typicality[rows], kind="stable")[:n]]
         ]
 
+    @cached_property
     def scores(self) -> dict[str, str]:
         """The scores against known classes, if there are any."""
         rows, classes = self.data.labelled_rows()
@@ -147,7 +173,7 @@ class Findings:
         data = self.data
         return Row(
             shorten(data.ids[row]) if data.ids else str(row + 1),
-            shorten(data.texts[row], 200) if data.texts else "",
+            excerpt(data.texts[row], 200) if data.texts else "",
             shorten(data.labels[row]) if data.labels else "",
             self.sharpness[row],
             None if self.typicality is None else self.typicality[row],

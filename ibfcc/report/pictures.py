@@ -16,13 +16,15 @@ _MOST_CLUSTERS_COMPARED = 500  # beyond this, a C x C picture is too large and s
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "ibfcc", "font.size": 9, "text.usetex": False}
 
 
-def pictures(model: Any, data: Dataset) -> dict[str, str]:
+def pictures(model: Any, data: Dataset, selection: Any) -> dict[str, str]:
     """Each plot's caption and its data URL."""
     plots: dict[str, Callable[..., Any]] = {
         "The data with rows and features sorted by cluster: dark blocks are co-clusters.": partial(
             plot.coclusters, model, data.X
         )
     }
+    if selection:
+        plots[selection.note] = partial(plot.selection, selection)
     if data.labels and any(data.labels):
         plots["Where the rows of each known class went."] = partial(
             plot.classes, model, data.labels
@@ -32,7 +34,9 @@ def pictures(model: Any, data: Dataset) -> dict[str, str]:
     plots["Rows at the right belong to one cluster; the dotted line is an even split."] = partial(
         plot.membership_spread, model
     )
-    plots["The objective during the fit."] = partial(plot.convergence, model)
+    plots["The objective during the fit. It can rise while the temperature changes."] = partial(
+        plot.convergence, model
+    )
     return {caption: _as_url(draw) for caption, draw in plots.items()}
 
 
@@ -41,7 +45,7 @@ def _as_url(draw: Callable[..., Any]) -> str:
     with require("matplotlib").rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = require("matplotlib.figure").Figure(figsize=(6, 4.2))
-        figure.subplots_adjust(left=0.17, right=0.88, bottom=0.12, top=0.92)
+        figure.subplots_adjust(left=0.17, right=0.88, bottom=0.15, top=0.92)
         draw(ax=figure.add_subplot())
         figure.savefig(image, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type")))
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
