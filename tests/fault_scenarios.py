@@ -130,8 +130,8 @@ def fit_in_a_joblib_worker(estimator):
 
 @cache
 def long_job():
-    """With 2,048 clusters, one pass over these ten million entries takes seconds."""
-    n_rows, n_columns = 10_000, 1000
+    """With 2,048 clusters, one pass over these twenty million entries takes seconds."""
+    n_rows, n_columns = 10_000, 2000
     data = np.random.default_rng(0).random(n_rows * n_columns, np.float32) ** 8
     indices = np.tile(np.arange(n_columns, dtype=np.int32), n_rows)
     return sparse.csr_array((data, indices, np.arange(n_rows + 1, dtype=np.int32) * n_columns))
@@ -154,7 +154,7 @@ def assert_stops_at_ctrl_c(job, delay):
 
 
 def interrupt(estimator):
-    few = planted(n_rows=2048, n_columns=1000, tokens=10)[0]
+    few = planted(n_rows=2048, tokens=10)[0]
     model = fitted(estimator, few, n_clusters=2048, n_init=1, max_iter=1, n_threads=2)
     expected, data = model.transform(few[:20]), long_job()
     before = dict(vars(model.set_params(n_init=100, max_iter=1000, tol=0)))
