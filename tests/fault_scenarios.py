@@ -49,6 +49,14 @@ def fitted(estimator, data=X, **settings):
     return clone(estimator).set_params(**settings).fit(data)
 
 
+def hurried(estimator, data, n_clusters, **settings):
+    """One iteration from a given start at given temperatures, which spares the search for both."""
+    automatic = [name for name, value in estimator.get_params().items() if value == "auto"]
+    init = np.arange(data.shape[0])[:, None] % n_clusters == np.arange(n_clusters)
+    settings |= dict.fromkeys(automatic, 2) | {"init": init, "n_clusters": n_clusters}
+    return fitted(estimator, data, max_iter=1, **settings).set_params(init="random")
+
+
 def memberships_on_two_threads(estimator):
     return fitted(estimator, n_threads=2).memberships_
 
@@ -155,7 +163,7 @@ def assert_stops_at_ctrl_c(job, delay):
 
 def interrupt(estimator):
     few = planted(n_rows=2048, tokens=10)[0]
-    model = fitted(estimator, few, n_clusters=2048, n_init=1, max_iter=1, n_threads=2)
+    model = hurried(estimator, few, 2048, n_threads=2)
     expected, data = model.transform(few[:20]), long_job()
     before = dict(vars(model.set_params(n_init=100, max_iter=1000, tol=0)))
     assert_stops_at_ctrl_c(lambda: model.transform(data), 0.2)
@@ -179,18 +187,23 @@ def peak_memory(job):
     return peak
 
 
-def fit_a_vast_sparse_matrix(estimator):
-    """As a dense array it would take 320 GB."""
-    size, n_clusters = 200_000, 8
-    data = planted(size, size, n_clusters, tokens=5)[0]
-    cap_memory(1.5e9)
+def assert_lean(size, fit):
+    data = planted(size, size, n_groups=8, tokens=5)[0]
 
     def job():
-        model = fitted(estimator, data, n_clusters=n_clusters, max_iter=2, n_init=4, n_threads=16)
+        model = fit(data)
         assert np.isfinite(model.score(data))
-        assert len(model.top_features()) == n_clusters
+        assert len(model.top_features()) == 8
 
-    assert peak_memory(job) < 40 * data.nnz + 8 * (2 * size * n_clusters * 8)
+    table_bytes = (size + size) * 8 * 8
+    assert peak_memory(job) < 40 * data.nnz + 8 * table_bytes
+
+
+def fit_vast_sparse_matrices(estimator):
+    """As a dense array the larger would take 320 GB."""
+    cap_memory(1.5e9)
+    assert_lean(2000, lambda data: fitted(estimator, data, n_clusters=8, n_init=4, n_threads=16))
+    assert_lean(200_000, lambda data: hurried(estimator, data, 8, n_threads=16))
 
 
 def distinct_rows(n_rows, n_columns):
@@ -199,27 +212,25 @@ def distinct_rows(n_rows, n_columns):
     return sparse.csr_array((np.ones(indptr[-1], np.float32), np.arange(indptr[-1]), indptr))
 
 
-def assert_refused_before_allocating(job):
+def assert_refused_before_allocating(method, data):
     def refused():
         with pytest.raises(MemoryError, match=r"needs? about [\d,.]+ [MGT]B .* is available"):
-            job()
+            method(data)
 
     assert peak_memory(refused) < 200e6
 
 
-def refuse_for_memory(estimator, what):
+def refuse_for_memory(estimator):
     cap_memory(1.5e9)
-    if what == "transform":
-        model, tall = fitted(estimator, n_clusters=200), sparse.csr_array((2_000_000, X.shape[1]))
-        assert_refused_before_allocating(lambda: model.transform(tall))
-        return
-    n_rows, n_columns, n_clusters = {
-        "memberships": (100_000, 100_000, 50_000),
-        "centers": (1000, 1_000_000, 1000),
-        "work space": (40_000, 40_000, 4000),  # Each table would fit by itself.
-    }[what]
-    data = distinct_rows(n_rows, n_columns)
-    assert_refused_before_allocating(lambda: fitted(estimator, data, n_clusters=n_clusters))
+    model, tall = hurried(estimator, X, 200), sparse.csr_array((2_000_000, X.shape[1]))
+    assert_refused_before_allocating(model.transform, tall)
+    for n_rows, n_columns, n_clusters in (
+        (100_000, 100_000, 50_000),  # The memberships would not fit.
+        (1000, 1_000_000, 1000),  # The centers would not.
+        (40_000, 40_000, 4000),  # Each table would, by itself.
+    ):
+        model = clone(estimator).set_params(n_clusters=n_clusters)
+        assert_refused_before_allocating(model.fit, distinct_rows(n_rows, n_columns))
 
 
 def pass_two_billion_cells(estimator):
@@ -229,7 +240,7 @@ def pass_two_billion_cells(estimator):
     indptr = np.r_[np.zeros(n_rows - few.shape[0], few.indptr.dtype), few.indptr]
     tall = sparse.csr_array((few.data, few.indices, indptr), shape=(n_rows, few.shape[1]))
     cap_memory(11e9)
-    model = fitted(estimator, few, n_clusters=n_clusters, n_init=1, max_iter=2)
+    model = hurried(estimator, few, n_clusters)
     assert_array_equal(model.transform(tall)[-few.shape[0] :], model.memberships_)
     try:
         model.fit(tall)

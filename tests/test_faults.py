@@ -68,13 +68,12 @@ def test_ctrl_c_stops_long_passes_and_leaves_the_old_fit(run):
 
 @on_linux
 def test_memory_follows_the_entries_whatever_the_threads_and_starts(run):
-    run("fit_a_vast_sparse_matrix")
+    run("fit_vast_sparse_matrices")
 
 
 @on_linux
-@pytest.mark.parametrize("what", ["memberships", "centers", "work space", "transform"])
-def test_a_job_that_cannot_fit_is_refused_with_an_estimate(run, what):
-    run("refuse_for_memory", what)
+def test_a_job_that_cannot_fit_is_refused_with_an_estimate(run):
+    run("refuse_for_memory")
 
 
 @huge
