@@ -94,10 +94,11 @@ def test_a_large_sparse_fit_is_drawn_and_reported_in_little_memory(tmp_path):
     columns = rng.integers(size // 4, size=entries) * 4 + rows % 4
     X = sparse.csr_array((np.ones(entries), (rows, columns)), shape=(size, size))
     model = IBFCC(4, random_state=0, max_iter=5, tol=1).fit(X)
+    data = Dataset(X, Recipe("counts"), labels=[str(row // 2) for row in range(size)])
     tracemalloc.start()
     try:
         plot.top_features(model, ax=new_axes())
-        write_report(tmp_path / "report.html", model, Dataset(X, Recipe("counts")))
+        write_report(tmp_path / "report.html", model, data)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
@@ -143,10 +144,11 @@ def test_users_text_stays_text_and_nothing_is_fetched(report):
 
 
 @pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
-def test_the_report_in_a_browser(report, tmp_path):
+@pytest.mark.parametrize("width", [400, 1200])
+def test_the_report_in_a_browser(report, tmp_path, width):
     frame = tmp_path / "frame.html"
     frame.write_text(
-        f"""<iframe src="{report.as_uri()}" width="1200" onload="
+        f"""<iframe src="{report.as_uri()}" width="{width}" onload="
         const page = this.contentDocument, body = page.documentElement;
         const drawn = [...page.images].filter(image => image.naturalWidth).length;
         const lost = [...page.links].filter(link => !page.querySelector(link.hash)).length;

@@ -23,6 +23,9 @@ def check_model(estimator: Any, recipe: Recipe | None) -> None:
 
 def _check_attributes(estimator: Any) -> None:
     model, fitted = estimator._model, vars(estimator)
+    method = getattr(estimator, "method", type(estimator).__name__)
+    if type(model).__name__ != f"{method.capitalize()}Model":
+        raise ValueError(f"the method is {method}, but the fit is a {type(model).__name__}")
     n_features, n_clusters = len(model.used), model.n_clusters
     if type(estimator.n_features_in_) is not int or estimator.n_features_in_ != n_features:
         raise ValueError(f"n_features_in_ should be {n_features}")

@@ -104,5 +104,7 @@ def has_type(value: Any, annotation: Any) -> bool:
     if annotation == NDArray:
         return isinstance(value, np.ndarray) and value.dtype != object
     if annotation is float:
-        return type(value) in (int, float) and not math.isnan(value)
+        return not math.isnan(value) if type(value) is float else has_type(value, int)
+    if annotation is int:
+        return type(value) is int and abs(value) < 2**63
     return annotation is Any or type(value) is annotation

@@ -70,7 +70,7 @@ def _unpack(archive: zipfile.ZipFile, n_bytes: int) -> tuple[Any, Recipe]:
             array = np.lib.format.read_array(member, allow_pickle=False)
             if member.read(1):  # the checksum is tested only at the end of a member
                 raise ValueError(f"array {number} is longer than it declares")
-        if array.dtype.kind not in "biuf":
+        if array.dtype.kind not in "biuf" or array.itemsize > 8:
             raise ValueError(f"array {number} holds {array.dtype}")
         arrays.append(array.astype(array.dtype.newbyteorder("="), copy=False))
     estimator, recipe = decode(header["estimator"], arrays), decode(header["recipe"], arrays)

@@ -9,7 +9,7 @@ from ibfcc.io.extras import require
 from ibfcc.io.wording import shorten
 
 COLOUR = "#2b6cb0"
-_MOST_TICKS = 30
+_MOST_TICKS = {"x": 24, "y": 30}
 
 
 def axes_for(ax: Any, title: str, xlabel: str, ylabel: str) -> Any:
@@ -23,7 +23,7 @@ def axes_for(ax: Any, title: str, xlabel: str, ylabel: str) -> Any:
 def name_ticks(axis: Any, names: Sequence[object], positions: Any = None) -> None:
     """Label as many positions as fit. Names stay text: "$x$" is not taken for mathematics."""
     positions = np.arange(len(names)) if positions is None else np.asarray(positions)
-    room = (positions[-1] - positions[0]) / _MOST_TICKS
+    room = (positions[-1] - positions[0]) / _MOST_TICKS[axis.axis_name]
     kept = [0]
     for index in range(1, len(names)):
         if positions[index] - positions[kept[-1]] >= room:

@@ -99,7 +99,8 @@ class Findings:
     def clusters(self) -> list[Cluster]:
         """The clusters in the model's order; only the largest if there are very many."""
         shown = np.sort(np.argsort(-self.sizes, kind="stable")[:MOST_CLUSTERS])
-        scores = self.sharpness * self.filled * (1 if self.typicality is None else self.typicality)
+        fit = 1 if self.typicality is None else np.maximum(self.typicality, 1e-6)
+        scores = self.sharpness * self.filled * fit
         n_rows = 3 if len(shown) <= 100 else 1
         typical = overview.best_rows(self.model.labels_, scores, self.n_clusters, n_rows)
         shared = overview.overlap(self.model.memberships_[:, shown])
