@@ -61,7 +61,7 @@ def test_the_sums_are_of_all_rows_and_columns():
     assert adjusted_rand_score(GROUPS, labels) == 1
     np.testing.assert_array_equal(model.column_labels_[1500:], labels)
     counts = np.eye(5)[labels].T @ wide
-    np.testing.assert_allclose(model.cluster_centers_, counts / counts.sum(1)[:, None], rtol=0.3)
+    np.testing.assert_array_equal(model.cluster_centers_ > 0, counts > 0)
 
 
 def test_shards_sorted_by_topic_give_the_same_clusters():

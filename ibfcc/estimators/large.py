@@ -1,12 +1,13 @@
 """Fitting, and placing rows, when the corpus is not in memory all at once."""
 
+import copy
 import os
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import validate_data
 
@@ -15,7 +16,7 @@ from ibfcc.estimators import inputs
 from ibfcc.estimators.base import FuzzyCoclusterer
 from ibfcc.estimators.watching import warn_of_faults
 from ibfcc.kernels.rows import Rows
-from ibfcc.solvers.annealed import drawing, excerpts, streaming
+from ibfcc.solvers.annealed import drawing, excerpts, online, streaming
 from ibfcc.solvers.annealed.excerpts import Excerpt
 from ibfcc.solvers.annealed.fit import fit_sample
 from ibfcc.solvers.annealed.model import AnnealedModel
@@ -48,6 +49,27 @@ class LargeCorpora(FuzzyCoclusterer):
 
     def _temperatures(self) -> tuple[float | None, float | None]:
         raise NotImplementedError
+
+    @available_if(is_annealed)
+    def partial_fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from one more batch of rows, of any size. `y` is ignored.
+
+        On an unfitted model this is `fit`. Later batches keep the clusters' numbers and may use
+        new columns. `memberships_` and `labels_` are those of the last batch.
+        """
+        if not hasattr(self, "_model"):
+            return self.fit(X, sample_weight=sample_weight)
+        model, rows = self._model, self._read(X)
+        if not isinstance(model, AnnealedModel) or model.n_clusters != self.n_clusters:
+            raise ValueError("n_clusters or method has changed since the last fit: call fit.")
+        weights = inputs.as_weights(sample_weight, len(rows))
+        with self._draft() as draft:
+            job = copy.copy(self).set_params(init="random")._job(sys.maxsize)
+            draft._adopt(online.update(model, rows, weights, job, *self._temperatures()))
+            memberships, draft.labels_, _ = draft._assign(X, inputs.output_type(X))
+            assert memberships is not None
+            draft.memberships_ = memberships
+        return self
 
     @available_if(is_annealed)
     def fit_chunks(
@@ -156,7 +178,8 @@ class LargeCorpora(FuzzyCoclusterer):
         """Refine the annealed sample, unless it was the whole corpus or the callback said stop."""
         size = plan.size(sample.n_rows)
         if len(sample.weights) == size < sample.n_rows and not vars(plan.job.report)["stopped"]:
-            solution = streaming.refine(solution, sample.used, add_up, plan.job)
+            drawn, t_u = (sample.rows, sample.weights, sample.used), self._temperatures()[0]
+            solution = streaming.refine(solution, *drawn, add_up, plan.job, t_u)
         self.n_features_in_ = len(sample.used)
         self._adopt(solution)
 

@@ -14,7 +14,7 @@ from ibfcc.solvers.annealed.partition import Partition
 from ibfcc.solvers.annealed.sample import LARGEST_MASS
 from ibfcc.solvers.temperature import temperature_for
 
-_ROWS = 512
+PROBE_ROWS = 512
 _SHARPNESS = (0.2, 0.995)
 
 
@@ -34,7 +34,7 @@ class Probe:
 
     def __init__(self, partition: Partition) -> None:
         self.partition, packed = partition, partition.rows
-        count = min(len(packed), _ROWS)
+        count = min(len(packed), PROBE_ROWS)
         self.rows = replace(packed, starts=packed.starts[:count], stops=packed.stops[:count])
         self.mass = partition.sample.mass[:count]
         self.entropies = row_entropies(self.rows, self.mass.astype(np.float64))

@@ -69,7 +69,7 @@ def draw(
         order, copies = distinct(
             totals[low], fingerprints[low], None if apart is None else apart[positions]
         )
-        if len(copies) >= size or limit >= ceiling:
+        if min(len(low), len(copies)) >= size or limit >= ceiling:
             break
         limit *= 4
     if not len(low):

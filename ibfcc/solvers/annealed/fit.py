@@ -21,17 +21,15 @@ def fit(rows: Rows, weights: NDArray, job: Job, t_u: float | None, t_v: float | 
     if len(rows) <= size:
         return fit_sample(rows, weights, job, t_u, t_v)
     drawn = draw(rows, weights, size, salt_of(job.rng), job.threads, job.guided)
-    solution = fit_sample(
-        rows.take(drawn.positions), drawn.weights, job.take(drawn.positions), t_u, t_v
-    )
+    sample = rows.take(drawn.positions)
+    solution = fit_sample(sample, drawn.weights, job.take(drawn.positions), t_u, t_v)
     if len(drawn.positions) < size:
         return solution
-    return streaming.refine(
-        solution,
-        drawn.used,
-        lambda model: streaming.Tally(model).add(rows, weights, job.threads),
-        job,
-    )
+
+    def add_up(model: AnnealedModel) -> streaming.Statistics:
+        return streaming.Tally(model).add(rows, weights, job.threads)
+
+    return streaming.refine(solution, sample, drawn.weights, drawn.used, add_up, job, t_u)
 
 
 def fit_sample(
@@ -68,15 +66,20 @@ def _start(sample: Sample, job: Job, n_starts: int) -> tuple[Partition, list[flo
     partition = Partition(sample, memberships, n_clusters, job.threads, steering)
     sweeps = schedule.plan(partition, job)
     expected = n_starts * min(schedule.WARM_SWEEPS + schedule.COLD_SWEEPS, job.max_iter)
+    return partition, *follow(sweeps, job, expected)
+
+
+def follow(sweeps: schedule.Sweeps, job: Job, expected: int) -> tuple[list[float], bool, bool]:
+    """Run sweeps: their objectives, whether they converged, and whether they were stopped."""
     history: list[float] = []
     while len(history) < job.max_iter:
         try:
             history.append(next(sweeps))
         except StopIteration as end:
-            return partition, history, end.value, False
+            return history, end.value, False
         if job.report(expected, history[-1]):
-            return partition, history, False, True
-    return partition, history, False, False
+            return history, False, True
+    return history, False, False
 
 
 def _model_of(

@@ -33,6 +33,7 @@ class AnnealedModel(Frozen):
     t_v: float
     usual_misfit: float  # the median, for rows like those that were fitted
     misfit_spread: float  # half of the interquartile range
+    faded_mass: float = 0.0  # of rows that `partial_fit` saw, and has since let fade
 
     def __post_init__(self) -> None:
         n_used, n_clusters = self.n_used, self.n_clusters

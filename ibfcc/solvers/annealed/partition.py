@@ -61,11 +61,10 @@ class Partition:
     def vote(self, floor: float) -> None:
         """Weight each column by what it says about the cluster (1 on average) plus a floor."""
         sample = self.sample
-        information, _ = passes.inform(self.clusters, sample.evidence, _PRIOR_ROWS, self.threads)
-        mean = float((information * self._totals).sum() / self._totals.sum())
-        if mean < 1e-12:
+        found = votes(self.clusters, sample.evidence, self._totals, self.threads)
+        if found is None:
             return
-        self.column_weights, self.floor = information / mean + floor, floor
+        self.column_weights, self.floor = found + floor, floor
         weighted = sample.rows.read_as(None, self.column_weights)
         if self.rows is sample.rows:
             self.rows = passes.pack(
@@ -87,6 +86,13 @@ class Partition:
 
     def _column_totals(self) -> NDArray:
         return passes.inform(self.clusters, self.sample.evidence, _PRIOR_ROWS, self.threads)[1]
+
+
+def votes(clusters: Clusters, evidence: NDArray, totals: NDArray, threads: int) -> NDArray | None:
+    """What each column says about the cluster, 1 on average; or None if none says anything."""
+    information, _ = passes.inform(clusters, evidence, _PRIOR_ROWS, threads)
+    mean = float((information * totals).sum() / totals.sum())
+    return information / mean if mean >= 1e-12 else None
 
 
 def _block_count(n_rows: int, n_clusters: int) -> int:

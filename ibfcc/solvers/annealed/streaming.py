@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from ibfcc.kernels import passes
 from ibfcc.kernels.passes import Clusters
 from ibfcc.kernels.rows import Rows
-from ibfcc.kernels.tables import as_table, new_table, one_hot, table_width
+from ibfcc.kernels.tables import one_hot, table_width
+from ibfcc.solvers.annealed import revising
 from ibfcc.solvers.annealed.model import AnnealedModel
-from ibfcc.solvers.annealed.partition import _PRIOR_ROWS, entropy_of
+from ibfcc.solvers.annealed.partition import entropy_of
 from ibfcc.solvers.annealed.sample import LARGEST_MASS
 from ibfcc.solvers.contract import Job, Solution
 
@@ -90,57 +91,25 @@ class Tally:
         return self.statistics
 
 
-def with_columns(model: AnnealedModel, used: NDArray) -> AnnealedModel:
-    """The model with room for these columns too."""
-    used = used | model.used
-    known = model.used[used]
-    if known.all():
-        return model
-    sums = new_table(len(known), model.n_clusters, model.clusters.sums.dtype)
-    column_weights = np.full(len(known), model.new_column_weight)
-    sums[known], column_weights[known] = model.clusters.sums, model.column_weights
-    return _with_table(model, sums, model.mass, used=used, column_weights=column_weights)
-
-
 def refine(
-    solution: Solution, used: NDArray, add_up: Callable[[AnnealedModel], Statistics], job: Job
+    solution: Solution,
+    sample: Rows,
+    weights: NDArray,
+    used: NDArray,
+    add_up: Callable[[AnnealedModel], Statistics],
+    job: Job,
+    t_u: float | None,
 ) -> Solution:
     """Replace a sample's sums with those of all rows, which `add_up` finds for a given model.
 
     The columns then vote again, as most of them were too rare in the sample to be heard. That
     gains several times as much as further passes would.
     """
-    model = with_columns(cast(AnnealedModel, solution.model), used)
+    model = revising.with_columns(cast(AnnealedModel, solution.model), used)
     found = add_up(model)
-    totals = np.einsum("jc->j", found.sums)
-    history = [*solution.history, found.loss / found.mass.sum() - entropy_of(totals)]
-    job.report(len(history), history[-1])
-
-    dtype = model.clusters.sums.dtype
-    clusters = Clusters(
-        model.n_clusters, as_table(found.sums, dtype), as_table(found.mass[None], dtype)[0]
-    )
-    unweighted = totals / model.column_weights
-    evidence = unweighted * (found.n_entries / model.typical_weight / unweighted.sum())
-    information, _ = passes.inform(clusters, evidence, _PRIOR_ROWS, job.threads)
-    mean = float((information * unweighted).sum() / unweighted.sum())
-    column_weights = model.column_weights
-    if mean >= 1e-12:
-        column_weights = information / mean + model.new_column_weight
-        change = column_weights / model.column_weights
-        scale = found.mass / np.maximum(np.einsum("j,jc->c", change, found.sums), 1e-300)
-        clusters.sums[:] *= change.astype(dtype)[:, None]
-        clusters.sums[:] *= as_table(scale[None], dtype)
-    model = _with_table(model, clusters.sums, found.mass, column_weights=column_weights)
-    return Solution(model, history, solution.converged)
-
-
-def _with_table(
-    model: AnnealedModel, sums: NDArray, mass: NDArray, **changes: Any
-) -> AnnealedModel:
-    """The model with other sums, which are already padded, so that they need no copy."""
-    model = replace(model, sums=sums[:, : model.n_clusters], mass=mass, **changes)
-    if not model.handicaps.any():
-        padded_mass = as_table(mass[None], sums.dtype)[0]
-        vars(model)["clusters"] = Clusters(model.n_clusters, sums, padded_mass)
-    return model
+    model = replace(model, sums=found.sums.astype(model.sums.dtype), mass=found.mass)
+    objective = found.loss / found.mass.sum() - entropy_of(np.einsum("jc->j", model.sums))
+    job.report(len(solution.history) + 1, objective)
+    model = revising.with_votes(model, found.n_entries / model.typical_weight, job.threads)
+    model = revising.recalibrated(model, sample, weights, t_u, job.threads)
+    return Solution(model, [*solution.history, objective], solution.converged)
