@@ -10,7 +10,7 @@ from ibfcc.kernels import passes
 from ibfcc.kernels.rows import Rows
 from ibfcc.solvers.annealed.drawing import draw
 
-N_FOLDS = 4
+_FOLDS = 10
 _MOST_ROWS, _MOST_ENTRIES, _ROWS_PER_CLUSTER = 2**15, 2**21, 100
 _COMMON = 0.05  # of the rows
 _TOKENS_PER_ENTRY = 4
@@ -28,9 +28,9 @@ class Pool(NamedTuple):
         return int(self.kinds[-1]) + 1
 
     def folds(self, rng: np.random.Generator) -> NDArray:
-        """Deal the rows into folds at random, spreading the copies of any row among them."""
+        """Deal the rows into ten folds at random, spreading the copies of any row among them."""
         order = np.argsort(rng.permutation(self.n_distinct)[self.kinds], kind="stable")
-        return np.argsort(order) % N_FOLDS
+        return np.argsort(order) % _FOLDS
 
     def noise(self, rng: np.random.Generator) -> "Pool":
         """Rows of the same lengths, all drawn from the one overall distribution of the columns."""
@@ -62,7 +62,7 @@ def pool_of(rows: Rows, n_clusters: int, rng: np.random.Generator, threads: int)
             "and are not all zeros."
         )
     common = drawn.weights >= _COMMON * drawn.weights.sum()
-    copies = np.where(common, np.minimum(drawn.weights, 2 * N_FOLDS), 1).astype(np.int64)
+    copies = np.where(common, np.minimum(drawn.weights, _FOLDS), 1).astype(np.int64)
     kinds = np.repeat(np.arange(len(copies)), copies)
     packed = passes.pack(
         rows.take(drawn.positions[kinds]), rows.n_columns, None, np.float64, threads

@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import entr
 
-from ibfcc.analysis.pool import N_FOLDS, Pool, pool_of
+from ibfcc.analysis.pool import Pool, pool_of
 from ibfcc.analysis.resampling import shared_rows, trial_labels
 from ibfcc.estimators import inputs
 from ibfcc.estimators.ibfcc import IBFCC
 
 _LARGEST_DEFAULT, _FEWEST_ROWS = 30, 3
-_LEADERS, _ROUNDS = 3, 3
+_FITS, _LEADERS, _ROUNDS = 3, 3, 5
 _SHRINKAGE = 0.1  # nats: of two numbers that recur equally well, the one that says more wins
-_MARGIN = 0.25  # of the way from noise's agreement to 1
+_MARGIN = 0.15  # of the way from noise's agreement to 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +30,14 @@ class Selection:
         The candidate of highest score or, if there is no structure, the smallest.
     model : IBFCC
         Fitted to all of X, with `best` clusters.
-    candidates, scores, errors : arrays
-        The numbers that were tried, in rising order; how well fits with each agree, from about
-        0 (by chance) to nearly 1; and the standard error of that score.
-    noise_score : float
-        The score of noise shaped like X, with the number of clusters that scored highest.
+    candidates, scores, spreads : arrays
+        The numbers that were tried, in rising order; how well fits with each agree, from
+        0 (by chance) to nearly 1; and the standard deviation of that over pairs of fits.
+    halves_score, noise_score : float
+        With the number that scored highest: how well fits to separate halves of the rows agree,
+        for X and for noise shaped like X.
     has_structure : bool
-        Whether the highest score is well above that of noise.
+        Whether the first of those is well above the second.
     at_edge : bool
         Whether `best` ends the range, so that a number beyond it might be better.
     note : str
@@ -47,7 +48,8 @@ class Selection:
     model: IBFCC = field(repr=False)
     candidates: NDArray = field(repr=False)
     scores: NDArray = field(repr=False)
-    errors: NDArray = field(repr=False)
+    spreads: NDArray = field(repr=False)
+    halves_score: float = field(repr=False)
     noise_score: float = field(repr=False)
     has_structure: bool
     at_edge: bool
@@ -64,9 +66,9 @@ def select_n_clusters(
 ) -> Selection:
     """Find the number of clusters that recurs best, and fit `IBFCC` with it.
 
-    Each candidate is fitted four times, each time without a different quarter of the rows. Its
-    score is the mean adjusted mutual information of those fits' labels, shrunk a little where
-    they carry little information. The leading candidates get three such rounds.
+    A round fits a candidate three times, each time without a different tenth of the rows, and
+    takes the mean adjusted mutual information of those fits' labels, shrunk a little where they
+    carry little information. The leading candidates get five rounds, and score their median.
 
     Parameters
     ----------
@@ -89,10 +91,11 @@ def select_n_clusters(
     pool = pool_of(inputs.as_rows(X), asked[-1] if asked else _LARGEST_DEFAULT, rng, threads)
     numbers = np.array(_within(pool, asked))
 
-    scores, errors = _race(pool, numbers, rng, threads, callback or (lambda done, total: None))
+    scores, spreads = _race(pool, numbers, rng, threads, callback or (lambda done, total: None))
     leader = int(numbers[scores.argmax()])
-    noise_score = float(_round(pool.noise(rng), leader, rng, threads).mean())
-    has_structure = bool(scores.max() - noise_score > _MARGIN * (1 - noise_score))
+    halves = _between_halves([pool] * _ROUNDS, leader, rng, threads)
+    noise = _between_halves((pool.noise(rng) for _ in range(_ROUNDS)), leader, rng, threads)
+    has_structure = halves - noise > _MARGIN * (1 - noise)
     best = leader if has_structure else int(numbers[0])
     beyond = [
         side
@@ -105,7 +108,7 @@ def select_n_clusters(
     model.set_params(n_clusters=best, random_state=random_state).fit(X)
     note = _note(best, numbers, has_structure, beyond)
     return Selection(
-        best, model, numbers, scores, errors, noise_score, has_structure, bool(beyond), note
+        best, model, numbers, scores, spreads, halves, noise, has_structure, bool(beyond), note
     )
 
 
@@ -140,50 +143,68 @@ def _race(
     threads: int,
     report: Callable[[int, int], object],
 ) -> tuple[NDArray, NDArray]:
-    """Each number's score and its standard error.
+    """Each number's score, and the standard deviation of its pairs' agreement.
 
     All get one round. Then the leaders get more, until those that lead have had all of theirs.
+    One poor fit shouldn't put a number out, so the lead goes by each round's best pair.
     """
-    evidence: list[list[NDArray]] = [[] for _ in numbers]
-    scores = np.full(len(numbers), np.inf)
+    evidence: list[list[list[float]]] = [[] for _ in numbers]
+    scores, hopes = np.full((2, len(numbers)), np.inf)
     done, expected = 0, len(numbers) + (_ROUNDS - 1) * min(_LEADERS, len(numbers))
-    while due := [
-        index
-        for index in np.argsort(-scores, kind="stable")[:_LEADERS]
-        if len(evidence[index]) < _ROUNDS
-    ]:
-        index = due[0]
-        evidence[index].append(_round(pool, int(numbers[index]), rng, threads))
-        scores[index] = np.mean(evidence[index])
+    while True:
+        leaders = [*np.argsort(-hopes, kind="stable")[:_LEADERS], scores.argmax()]
+        index = next((index for index in leaders if len(evidence[index]) < _ROUNDS), None)
+        if index is None:
+            return scores, np.array([np.std(rounds, ddof=1) for rounds in evidence])
+        rounds = evidence[index]
+        rounds.append(_round(pool, int(numbers[index]), rng, threads))
+        scores[index], hopes[index] = np.median(np.mean(rounds, 1)), np.max(rounds, 1).mean()
         done += 1
         report(done, max(done, expected))
-    # A fit is in several pairs, which makes the error twice that of a mean over independent fits.
-    errors = [2 * np.std(rounds, ddof=1) / np.sqrt(np.size(rounds)) for rounds in evidence]
-    return scores, np.array(errors)
 
 
-def _round(pool: Pool, n_clusters: int, rng: np.random.Generator, threads: int) -> NDArray:
-    """Fit without each fold in turn. Returns each fit's mean agreement with the others."""
+def _round(pool: Pool, n_clusters: int, rng: np.random.Generator, threads: int) -> list[float]:
+    """Fit a few times, each without one fold. Returns each pair's agreement on the rows of both."""
     folds = pool.folds(rng)
+    labels = [_labels(pool, folds != fold, n_clusters, rng, threads) for fold in range(_FITS)]
+    agreements = []
+    for pair in combinations(range(_FITS), 2):
+        first, second = (labels[fold][~np.isin(folds, pair)] for fold in pair)
+        agreements.append(_agreement(first, second, n_clusters, rng))
+    return agreements
+
+
+def _between_halves(
+    pools: Iterable[Pool], n_clusters: int, rng: np.random.Generator, threads: int
+) -> float:
+    """The mean agreement of fits that share no rows, and so none of one sample's accidents."""
+    agreements = []
+    for pool in pools:
+        halves = pool.folds(rng) % 2
+        first, second = (_labels(pool, halves == half, n_clusters, rng, threads) for half in (0, 1))
+        agreements.append(_agreement(first, second, n_clusters, rng))
+    return float(np.mean(agreements))
+
+
+def _labels(
+    pool: Pool, seen: NDArray, n_clusters: int, rng: np.random.Generator, threads: int
+) -> NDArray:
     # Labels don't depend on the temperature, and giving one saves its calibration.
     trial = IBFCC(n_clusters, t_u=1.0, n_init=1, n_threads=threads, random_state=rng)
-    labels = [
-        trial_labels(trial, pool.matrix, pool.weights * (folds != fold)) for fold in range(N_FOLDS)
-    ]
-    # Shuffling within folds keeps any likeness that comes only of which rows a fit has seen.
-    shuffle = np.empty_like(folds)
-    shuffle[np.argsort(folds, kind="stable")] = np.argsort(folds + rng.random(len(folds)) / 2)
-    totals = np.zeros(N_FOLDS)
-    for first, second in combinations(range(N_FOLDS), 2):
-        shared, entropy = _information(labels[first], labels[second], n_clusters)
-        chance, _ = _information(labels[first], labels[second][shuffle], n_clusters)
-        totals[[first, second]] += (shared - chance) / (entropy - chance + _SHRINKAGE)
-    return totals / (N_FOLDS - 1)
+    return trial_labels(trial, pool.matrix, pool.weights * seen)
+
+
+def _agreement(first: NDArray, second: NDArray, n_clusters: int, rng: np.random.Generator) -> float:
+    """Shrunk adjusted mutual information, times the share of the clusters that have rows."""
+    shared, entropy = _information(first, second, n_clusters)
+    chance, _ = _information(first, rng.permutation(second), n_clusters)
+    filled = np.mean([np.bincount(labels, minlength=n_clusters) > 0 for labels in (first, second)])
+    return float(filled) * max(shared - chance, 0) / (entropy - chance + _SHRINKAGE)
 
 
 def _information(first: NDArray, second: NDArray, n_clusters: int) -> tuple[float, float]:
     """The mutual information of two labellings, and their mean entropy."""
-    joint = shared_rows(first, second, n_clusters) / len(first)
+    joint = shared_rows(first, second, n_clusters) / max(len(first), 1)
     entropies = float(entr(joint.sum(axis=0)).sum() + entr(joint.sum(axis=1)).sum())
     return entropies - float(entr(joint).sum()), entropies / 2
 

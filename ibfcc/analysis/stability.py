@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import linear_sum_assignment
-from sklearn.base import clone
 
 from ibfcc.analysis.resampling import shared_rows, trial_labels
 from ibfcc.estimators import inputs
@@ -73,11 +72,13 @@ def stability(
     labels, placed, n_clusters = _places(model, X)
     weights = inputs.as_weights(sample_weight, len(labels))
     population = np.flatnonzero(placed & (weights > 0))
+    if not len(population):
+        return Stability(np.zeros(n_clusters), np.zeros(n_clusters), np.zeros(len(labels)))
     overlaps, returns = np.zeros((n_resamples, n_clusters)), np.zeros(len(labels))
-    trial = clone(model).set_params(
+    trial = type(model)(**model.get_params()).set_params(
         n_clusters=n_clusters, init="random", random_state=rng, verbose=False, callback=None
     )
-    for overlap in overlaps if len(population) else ():
+    for overlap in overlaps:
         sample = rng.choice(population, round(_SHARE * len(population)), replace=False)
         found = trial_labels(trial, X, weights * np.bincount(sample, minlength=len(labels)))
         matches, overlap[:] = _match(labels[population], found[population], n_clusters)
