@@ -83,12 +83,13 @@ def select_n_clusters(
     callback : callable, optional
         Called after each round of fits with the rounds done and about how many there will be.
     """
-    asked = None if candidates is None else _checked(candidates)
+    rows = inputs.as_rows(X)
+    asked = None if candidates is None else _checked(candidates, len(rows))
     if callback is not None and not callable(callback):
         raise ValueError(f"callback must be a function or None, not {callback!r}.")
     rng, model = inputs.as_generator(random_state), IBFCC(n_threads=n_threads)
     threads = model._threads()
-    pool = pool_of(inputs.as_rows(X), asked[-1] if asked else _LARGEST_DEFAULT, rng, threads)
+    pool = pool_of(rows, asked[-1] if asked else _LARGEST_DEFAULT, rng, threads)
     numbers = np.array(_within(pool, asked))
 
     scores, spreads = _race(pool, numbers, rng, threads, callback or (lambda done, total: None))
@@ -112,15 +113,19 @@ def select_n_clusters(
     )
 
 
-def _checked(candidates: Any) -> list[int]:
+def _checked(candidates: Any, n_rows: int) -> list[int]:
     if isinstance(candidates, str | bytes) or not np.iterable(candidates):
         raise ValueError(
             f"candidates must be numbers of clusters, such as range(2, 11), not {candidates!r}."
         )
-    numbers = sorted({inputs.whole_number("Each of the candidates", one, 2) for one in candidates})
+    numbers = set()
+    for candidate in candidates:
+        numbers.add(inputs.whole_number("Each of the candidates", candidate, 2))
+        if candidate > n_rows:
+            raise ValueError(f"candidates include {candidate}, but X has only {n_rows} rows.")
     if not numbers:
         raise ValueError("candidates is empty: give numbers of clusters, such as range(2, 11).")
-    return numbers
+    return sorted(numbers)
 
 
 def _within(pool: Pool, asked: list[int] | None) -> list[int]:
