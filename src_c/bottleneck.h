@@ -15,12 +15,12 @@ INLINE void cost_group(int count, const real *held, real weight, const Clusters 
         slopes[v] = held ? blend - weight * load(held + c + v * LANES) : splat(blend);
     for (int64_t k = 0; k < row.length; k++) {
         const real *cell = sums + row.columns[k] * width;
-        vec x = splat(row.values[k]), least = x * blend;
+        vec x = splat(row.values[k]);
         prefetch(sums + row.columns[k + LOOKAHEAD] * width, count);
         for (int v = 0; v < count; v++) {
             vec y = load(cell + v * LANES) + x * slopes[v];
             /* Rounding can leave less in a sum than the row put in. */
-            logs[v] += x * (held ? rough_logarithm(larger(y, least)) : logarithm(y));
+            logs[v] += x * (held ? rough_logarithm(larger(y, splat(1e-12))) : logarithm(y));
         }
     }
     real scale = (held ? ROUGH_SCALE : 1) / mass, shift = held ? ROUGH_SHIFT : 0;

@@ -153,7 +153,7 @@ def test_bad_guidance_is_refused(guidance, message):
 
 
 def test_guidance_survives_sampling(monkeypatch):
-    monkeypatch.setattr(annealed, "sample_size", lambda n_clusters: 500)
+    monkeypatch.setattr(annealed, "sample_size", lambda *sizes: 500)
     data, groups = planted(3000)
     model = fit(data, known_labels=labels_for(np.arange(5), 4 - groups[:5], 3000))
     assert_array_equal(model.labels_, 4 - groups)

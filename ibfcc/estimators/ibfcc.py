@@ -47,9 +47,9 @@ class IBFCC(LargeCorpora):
     init : "random" or array of shape (N, C), default="random"
         Memberships to start from, whose numbering is kept.
     n_init : int or "auto", default="auto"
-        The number of starts. The one with the lowest objective is kept.
+        The number of starts; the lowest objective wins. "auto" is up to 4 for small texts, else 1.
     max_iter : int, default=100
-        The most sweeps over the rows in one start. Under 29, annealing is hurried to fit.
+        The most sweeps over the rows in one start. Under 25, annealing is hurried to fit.
     tol : float, default=1e-3
         "annealed" has converged when a cold sweep changes the objective by at most this share;
         "published" when no membership changes by more than this.

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import entr
 
 from ibfcc.kernels import passes
-from ibfcc.kernels.passes import Pace, RowState
+from ibfcc.kernels.passes import Clusters, Pace, RowState
 from ibfcc.kernels.rows import Rows
 from ibfcc.kernels.tables import new_table
 from ibfcc.solvers.annealed.partition import Partition
@@ -43,7 +43,7 @@ class Probe:
     def usual_misfit(self) -> tuple[float, float]:
         """The middle and the spread of the misfits of rows that are left out, as new rows are."""
         partition = self.partition
-        costs = self._left_out(self.rows, self.mass, partition.clusters.mass)
+        costs = self._left_out(self.rows, self.mass, partition.clusters)
         lowest = costs.min(axis=1) - partition.sample.precise * self.entropies
         low, middle, high = np.sort(misfit(lowest))[np.array([1, 2, 3]) * len(lowest) // 4]
         return float(middle), max(float(high - low) / 2, 1e-3)
@@ -51,10 +51,10 @@ class Probe:
     def temperature(self, rng: np.random.Generator) -> float:
         """Make memberships as sharp as clusters are repeatable, by the lower of two estimates.
 
-        Two random halves of the columns each place the rows, and the Spearman-Brown formula turns
-        their agreement into that of whole rows. Where few columns tell the clusters apart the
-        halves disagree, but rows then lie close to their clusters: the other estimate is their
-        mean divergence. Annealing's own temperature would make noise as sharp as clean data.
+        The first makes their sharpness the agreement between two random halves of the columns.
+        Where few columns tell the clusters apart the halves disagree, but rows then lie close to
+        their clusters: the second is their mean divergence. Annealing's own temperature would
+        make noise as sharp as clean data.
         """
         partition, n_clusters = self.partition, self.partition.n_clusters
         costs = new_table(len(self.rows), n_clusters, self.mass.dtype)
@@ -69,33 +69,46 @@ class Probe:
         )
         divergence = float(np.mean(fits.lowest - self.entropies))
 
-        n_splits = min(1 + 200 // self.rows.n_columns, 4)
-        agreement = max(sum(self._agreement(rng) for _ in range(n_splits)) / n_splits, 0)
-        sharpness = min(max(2 * agreement / (1 + agreement), _SHARPNESS[0]), _SHARPNESS[1])
+        agreement = self._agreement(rng)
+        sharpness = min(max(agreement, _SHARPNESS[0]), _SHARPNESS[1])
         guess = max(divergence / 8, 1e-12)
         by_halves = temperature_for(costs, n_clusters, sharpness, guess, (1 - sharpness) / 20)
         return min(by_halves, max(divergence, by_halves / 1000))
 
     def _agreement(self, rng: np.random.Generator) -> float:
-        """How often two halves of the columns put a left-out row in one cluster, beyond chance."""
-        rows, clusters = self.rows, self.partition.clusters
-        chosen = (rng.random(rows.n_columns) < 0.5).astype(self.mass.dtype)
-        stored = rows.data[: rows.stops[-1]]
-        values = stored * chosen[rows.indices[: len(stored)]]
-        first = np.einsum("j,jc->c", chosen, clusters.sums)
-        labels, filled = [], np.ones(len(rows), np.bool_)
-        for data, cluster_mass in ((values, first), (stored - values, clusters.mass - first)):
-            mass = np.add.reduceat(data, rows.starts)
-            filled &= mass > 0
-            costs = self._left_out(replace(rows, data=data), np.maximum(mass, 1e-12), cluster_mass)
-            labels.append(costs.argmin(axis=1))
-        if not filled.any() or clusters.n_clusters == 1:
-            return 1.0
-        agreed = np.count_nonzero((labels[0] == labels[1]) & filled) / np.count_nonzero(filled)
-        return (agreed * clusters.n_clusters - 1) / (clusters.n_clusters - 1)
+        """Cohen's kappa between the clusters that two halves of the columns give a left-out row.
 
-    def _left_out(self, rows: Rows, mass: NDArray, cluster_mass: NDArray) -> NDArray:
-        partition = self.partition
-        clusters, weights = partition.clusters._replace(mass=cluster_mass), partition.sample.weights
-        passes.sweep(rows, mass, weights, clusters, self.state, Pace(1), 0, partition.threads)
-        return self.state.costs[:, : partition.n_clusters]
+        The columns' weights are taken off, as they favour whatever was found, even in noise.
+        """
+        rows, clusters, dtype = self.rows, self.partition.clusters, self.mass.dtype
+        unweigh = (1 / self.partition.column_weights).astype(dtype)
+        sums = clusters.sums * unweigh[:, None]
+        columns = rows.indices[: rows.stops[-1]]
+        stored = rows.data[: len(columns)] * unweigh[columns]
+        found: tuple[list, list] = ([], [])
+        for _ in range(min(1 + 200 // rows.n_columns, 4)):
+            first, labels = rng.random(rows.n_columns) < 0.5, []
+            filled = np.ones(len(rows), np.bool_)
+            for half in (first.astype(dtype), (~first).astype(dtype)):
+                data = stored * half[columns]
+                mass = np.add.reduceat(data, rows.starts)
+                seen = clusters._replace(sums=sums, mass=np.einsum("j,jc->c", half, sums))
+                costs = self._left_out(replace(rows, data=data), np.maximum(mass, 1e-12), seen)
+                labels.append(costs.argmin(axis=1))
+                filled &= mass > 0
+            for side, label in zip(found, labels, strict=True):
+                side.append(label[filled])
+        return _kappa(*map(np.concatenate, found), clusters.n_clusters)
+
+    def _left_out(self, rows: Rows, mass: NDArray, clusters: Clusters) -> NDArray:
+        weights, threads = self.partition.sample.weights, self.partition.threads
+        passes.sweep(rows, mass, weights, clusters, self.state, Pace(1), 0, threads)
+        return self.state.costs[:, : clusters.n_clusters]
+
+
+def _kappa(first: NDArray, second: NDArray, n_clusters: int) -> float:
+    """Agreement beyond chance. Without rows to judge by, it is 1."""
+    if not len(first):
+        return 1.0
+    by_chance = np.bincount(first, minlength=n_clusters)[second].mean() / len(first)
+    return float(np.mean(first == second) - by_chance) / max(1 - by_chance, 1e-9)

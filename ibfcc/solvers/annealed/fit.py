@@ -14,6 +14,9 @@ from ibfcc.solvers.annealed.sample import Sample, prepare
 from ibfcc.solvers.annealed.steering import Steering
 from ibfcc.solvers.contract import Job, Solution
 
+_SMALL_TEXT = 100_000  # entries, over all starts
+_MOST_STARTS = 4
+
 
 def fit(rows: Rows, weights: NDArray, job: Job, t_u: float | None, t_v: float | None) -> Solution:
     """Anneal the rows or, if they are many, a sample of them; the rest then refine the model."""
@@ -37,7 +40,7 @@ def fit_sample(
 ) -> Solution:
     """Anneal all of these rows, from each start, and keep the lowest objective."""
     sample = prepare(rows, weights, job.rng, job.threads, job.guided)
-    n_starts = 1 if job.init is not None else job.n_init or 1
+    n_starts = 1 if job.init is not None else job.n_init or _starts_for(sample)
     best = None
     for _ in range(n_starts):
         partition, history, converged, stopped = _start(sample, job, n_starts)
@@ -53,6 +56,13 @@ def fit_sample(
         labels = np.argsort(np.argsort(-sizes, kind="stable"))[labels]
     partition.relabel(labels)
     return Solution(_model_of(partition, job.rng, t_u, t_v), history, converged)
+
+
+def _starts_for(sample: Sample) -> int:
+    """Starts differ most on small texts, where they also cost least. On tables they agree."""
+    if sample.precise:
+        return 1
+    return min(max(_SMALL_TEXT // int(sample.rows.lengths().sum()), 1), _MOST_STARTS)
 
 
 def _start(sample: Sample, job: Job, n_starts: int) -> tuple[Partition, list[float], bool, bool]:

@@ -1,5 +1,7 @@
 """A fuzzy partition of the sample, and the steps that improve it."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -31,18 +33,28 @@ class Partition:
         self.column_weights = np.ones(self.rows.n_columns)
         self.floor = 1.0  # the weight of a column about which nothing is known
         self.objective = 0.0
-        self.recount()
+        self._clusters = Clusters.empty(self.rows.n_columns, n_clusters, sample.dtype)
+        self._counted = False
+        self._whole = float(self.importance.sum())
         self._totals = self._column_totals()
         self._entropy = entropy_of(self._totals)
 
+    @property
+    def clusters(self) -> Clusters:
+        if not self._counted:
+            sample = self.sample
+            passes.absorb(
+                self.rows, sample.mass, sample.weights, self.state.memberships, self._clusters,
+                self.threads,
+            )  # fmt: skip
+            self._counted = True
+        return self._clusters
+
     def recount(self) -> None:
-        """Add up the clusters afresh from the memberships."""
-        sample = self.sample
-        self.clusters = Clusters.empty(self.rows.n_columns, self.n_clusters, sample.dtype)
-        passes.absorb(
-            self.rows, sample.mass, sample.weights, self.state.memberships, self.clusters,
-            self.threads,
-        )  # fmt: skip
+        """Have the clusters added up afresh from the memberships, when they are next needed."""
+        if self._counted:
+            self._clusters.sums[:] = self._clusters.mass[:] = 0
+            self._counted = False
         self.state.top[:] = 0  # so that no row counts as settled
 
     def sweep(self, pace: Pace) -> float:
@@ -54,8 +66,8 @@ class Partition:
             self.rows, sample.mass, sample.weights, self.clusters, self.state, pace,
             self.n_blocks, self.threads,
         )  # fmt: skip
-        cost = (self.state.expected * self.importance).sum() / self.importance.sum()
-        self.objective = float(cost + pace.price * np.log(self.importance.sum())) - self._entropy
+        cost = float((self.state.expected * self.importance).sum()) / self._whole
+        self.objective = cost + pace.price * math.log(self._whole) - self._entropy
         return self.objective
 
     def vote(self, floor: float) -> None:

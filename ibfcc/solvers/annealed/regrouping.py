@@ -15,6 +15,7 @@ from ibfcc.kernels.tables import new_table, one_hot, table_width
 from ibfcc.solvers.annealed.partition import Partition
 
 _SPLIT_SWEEPS = 4
+_TWINS = 0.8  # clusters may merge if they are closer than this share of the mean gap
 
 
 def regroup(partition: Partition, price: float) -> float | None:
@@ -33,7 +34,7 @@ def regroup(partition: Partition, price: float) -> float | None:
     def total_by_cluster(values: NDArray) -> NDArray:
         return np.bincount(labels, values * partition.importance, n_clusters)
 
-    own = _confined(partition, price, labels, 0 * labels, 0).expected
+    own = partition.state.costs[np.arange(len(labels)), labels]
     merged_into = np.arange(n_clusters)
     for keep, drop in pairs:
         merged_into[drop] = keep
@@ -92,13 +93,14 @@ def _twins(partition: Partition, labels: NDArray, sizes: NDArray) -> list[tuple[
         return []
     extra = totals[np.ix_(filled, filled)] - totals[filled, filled][:, None]
     gaps = extra / sizes[filled, None]
+    typical = gaps.sum() / (len(filled) * (len(filled) - 1))
     np.fill_diagonal(gaps, np.inf)
     nearest = gaps.argmin(axis=1)
     nearest_gaps = gaps.min(axis=1)
     pairs = []
     taken: set[int] = set()
     for drop in np.argsort(nearest_gaps * sizes[filled]):
-        if not {drop, nearest[drop]} & taken:
+        if nearest_gaps[drop] < _TWINS * typical and not {drop, nearest[drop]} & taken:
             pairs.append((int(filled[nearest[drop]]), int(filled[drop])))
             taken |= {drop, nearest[drop]}
     return pairs

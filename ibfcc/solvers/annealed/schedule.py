@@ -11,13 +11,15 @@ from ibfcc.solvers.annealed.regrouping import regroup
 from ibfcc.solvers.contract import Job
 from ibfcc.solvers.temperature import temperature_for
 
-WARM_SWEEPS, COLD_SWEEPS = 26, 3
-_SHARPNESS = (0.25, 0.9)
+WARM_SWEEPS, COLD_SWEEPS = 22, 3
+_SHARPNESS = (0.55, 0.88)
 _PROBE_ROWS = 512  # enough to measure sharpness, as the rows are shuffled
 _LARGEST_PRICE = 0.25
-_SETTLED = 0.95
+_SETTLED = 0.95  # a row with so large a membership is visited in every other warm sweep
+_SMALLEST_STEP = 0.005
 _NO_HEAT = 1e-9
 _MOST_COLD_SWEEPS = 8
+_MOST_REGROUPINGS = 10
 
 Sweeps = Generator[float, None, bool]  # yields each objective; returns whether they settled
 
@@ -69,7 +71,7 @@ def aligned(
 
 def as_it_is(partition: Partition) -> Sweeps:
     """For one cluster, or a cluster for each row."""
-    yield partition.sweep(Pace(1e-9, smallest_step=2.0))
+    yield partition.sweep(Pace(_NO_HEAT, smallest_step=2.0))
     return True
 
 
@@ -81,15 +83,16 @@ def warm(
 ) -> Generator[float, None, float]:
     """Sweep at the temperatures that raise the sharpness evenly. Returns the last of them."""
     # A table's few columns are all evidence, so they vote once, and gently.
-    votes, floor = ((0.6,), 1.0) if partition.sample.precise else ((0.45, 0.75), 0.3)
+    votes, floor = ((0.6,), 1.0) if partition.sample.precise else ((0.55, 0.85), 0.3)
     vote_before = {int(share * n_sweeps) for share in votes} - {0}
+    first, last = sharpness
     for sweep in range(max(n_sweeps, 1)):
         if sweep in vote_before:
             partition.vote(floor)
-        price = min(_KA * temperature, _LARGEST_PRICE)
+        price = min(temperature, _LARGEST_PRICE)
         period = 2 if sweep > 3 else 1
-        yield partition.sweep(Pace(temperature, price, 0.02, _SETTLED, period, sweep))
-        target = np.interp(sweep + 1, (1, max(n_sweeps - 1, 2)), sharpness)
+        yield partition.sweep(Pace(temperature, price, _SMALLEST_STEP, _SETTLED, period, sweep))
+        target = first + (last - first) * min(sweep / max(n_sweeps - 2, 1), 1)
         costs = partition.state.costs[:_PROBE_ROWS]
         guess = temperature if sweep else float(costs[:, : partition.n_clusters].std(1).mean())
         temperature = temperature_for(costs, partition.n_clusters, target, guess or 1.0)
@@ -109,8 +112,8 @@ def cool(partition: Partition, temperature: float, tol: float) -> Sweeps:
 
 
 def rearrange(partition: Partition, temperature: float) -> Generator[float, None, None]:
-    """Merge and split clusters for as long as that pays."""
-    for _ in range(_ROUNDS):
+    """Merge and split clusters for as long as that pays. The last attempt may be undone."""
+    for _ in range(_MOST_REGROUPINGS):
         labels, objective = partition.labels(), partition.objective
         naming = _naming(partition)
         surcharge = regroup(partition, _cold(temperature, 0).price)
@@ -120,16 +123,13 @@ def rearrange(partition: Partition, temperature: float) -> Generator[float, None
             yield partition.sweep(_cold(temperature, sweep))
         if partition.objective + surcharge * _naming(partition) >= objective + surcharge * naming:
             partition.relabel(labels)
-            yield partition.sweep(_cold(temperature, COLD_SWEEPS))
+            yield objective
             return
-
-
-_KA, _ROUNDS = 1.0, 6
 
 
 def _cold(temperature: float, sweep: int) -> Pace:
     price = min(temperature / 2, _LARGEST_PRICE)
-    return Pace(temperature / 3**sweep, price, 0.02, _SETTLED, 1, sweep)
+    return Pace(temperature / 3**sweep, price, 4 * _SMALLEST_STEP)
 
 
 def _naming(partition: Partition) -> float:

@@ -40,7 +40,8 @@ class Steering:
         if not len(hinted):
             return
         votes = np.einsum("ic,id->cd", memberships[hinted] + 1e-6, self.hints[hinted], dtype=float)
-        shares = votes / votes.sum(axis=1, keepdims=True)
+        shares = votes**2  # so that a stray hint takes little of a cluster
+        shares /= shares.sum(axis=1, keepdims=True)
         found = memberships.argmax(axis=1)
         sizes = np.bincount(found, minlength=n_clusters)
         claims = np.bincount(found[hinted], minlength=n_clusters) / np.maximum(sizes, 1)
@@ -51,7 +52,7 @@ class Steering:
         shares[unclaimed] *= 1 - novelty[:, None]
         shares[unclaimed, free] = novelty
 
-        memberships[:] = np.einsum("ic,cd->id", memberships, shares.astype(memberships.dtype))
+        memberships[:] = shares.astype(memberships.dtype)[found]
         memberships[hinted] = self.hints[hinted]
         self.priors = -_LOYALTY * np.log(memberships + 0.01 / n_clusters)
         self.sizes = np.einsum("ic->c", memberships) + 1
@@ -62,7 +63,8 @@ class Steering:
             # Merging into a small cluster is cheap, so small ones would grow without a handicap.
             growth = np.log((np.einsum("ic->c", state.memberships) + 1) / self.sizes)
             self.handicaps = np.maximum(self.handicaps + _RESTRAINT * growth, 0)
-            state.penalties = self.priors * float(temperature) + self.handicaps
+            state.penalties = np.multiply(self.priors, float(temperature), out=state.penalties)
+            state.penalties += self.handicaps
             state.penalties[self.labelled] = _BARRED
             state.penalties[self.labelled, self.labels] = 0
         if len(self.linked):
