@@ -219,7 +219,7 @@ def main() -> None:
         6: study_figures.scores(results, {"empty_clusters": "Empty clusters"}),
     }
     for number, figure in figures.items():
-        figure.savefig(options.output / f"figure{number}.png", dpi=110)
+        study_figures.save(figure, options.output / f"study_figure{number}.png")
     print(f"The tables, the figures and every fit's scores are in {options.output}.")
 
 

@@ -1,11 +1,14 @@
 """The counterparts of the paper's Figures 2 to 6, for study.py."""
 
+from io import BytesIO
 from math import ceil
+from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
+from PIL import Image
 from sklearn.metrics.cluster import contingency_matrix
 
 from ibfcc.analysis.comparison import Comparison
@@ -59,6 +62,15 @@ def compositions(results: dict[str, tuple[Comparison, ArrayLike]]) -> Figure:
         panels[0].set_ylabel(f"{name}\nrows per cluster")
         panels[-1].legend(title="Class", loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8)
     return figure
+
+
+def save(figure: Figure, path: Path) -> None:
+    """Write a PNG with a palette, which is a fraction of the size."""
+    picture = BytesIO()
+    figure.savefig(picture, format="png", dpi=90)
+    Image.open(picture).convert("RGB").quantize(64, Image.Quantize.FASTOCTREE).save(
+        path, optimize=True
+    )
 
 
 def _with_legend(figure: Figure) -> Figure:

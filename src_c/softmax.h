@@ -17,55 +17,82 @@ INLINE real coldness_of(double temperature)
     return (real)fmin(1 / temperature, REAL_BITS == 32 ? 1e30 : 1e300);
 }
 
-/* out = softmax(-costs * coldness), and 0 in the padding. The two may be the same array. */
-INLINE Winner softmax(const real *costs, int64_t n_clusters, int64_t width, real coldness, real *out)
+INLINE real lowest_of(const real *costs, int64_t n_clusters, int64_t width)
 {
-    vec best = splat(-INFINITY), sum = {0};
+    vec best = splat(-INFINITY);
     for (int64_t c = 0; c < width; c += LANES)
         best = larger(best, choose(are_clusters(c, n_clusters), -load(costs + c), best));
-    real lowest = -lane_max(best);
+    return -lane_max(best);
+}
+
+/* out = exp((lowest - costs) * coldness), and 0 in the padding. Returns their sum. */
+INLINE real find_odds(const real *costs, int64_t n_clusters, int64_t width, real lowest,
+                      real coldness, real *out)
+{
+    vec sum = {0};
     for (int64_t c = 0; c < width; c += LANES) {
         vec odds = exponential((lowest - load(costs + c)) * coldness);
         odds = (vec)((bits)odds & are_clusters(c, n_clusters));
         store(out + c, odds);
         sum += odds;
     }
-    real top = 1 / lane_sum(sum);
+    return lane_sum(sum);
+}
+
+/* out = softmax(-costs * coldness), and 0 in the padding. The two may be the same array. */
+INLINE Winner softmax(const real *costs, int64_t n_clusters, int64_t width, real coldness, real *out)
+{
+    real lowest = lowest_of(costs, n_clusters, width);
+    real top = 1 / find_odds(costs, n_clusters, width, lowest, coldness, out);
     for (int64_t c = 0; c < width; c += LANES)
         store(out + c, load(out + c) * top);
     return (Winner){lowest, top};
 }
 
+/* Each step for a row waits for the one before, so a block of rows takes the steps together. */
+INLINE void soften_block(const Soften *task, int64_t first, int64_t count, real *logs, real *odds)
+{
+    int64_t n_clusters = task->n_clusters, width = task->width;
+    real coldness = coldness_of(task->temperature), temperature = (real)task->temperature;
+    const real *costs = (const real *)task->costs + first * width;
+    real *memberships = (real *)task->memberships + first * width;
+    if (task->powers) {
+        for (int64_t cell = 0; cell < count * width; cell += LANES)
+            store(logs + cell, logarithm(larger(load(costs + cell), splat(0))));
+        costs = logs;
+    }
+    real lowest[LANES] = {0}, tops[LANES] = {0}, energies[LANES];
+    for (int64_t i = 0; i < count; i++)
+        lowest[i] = lowest_of(costs + i * width, n_clusters, width);
+    for (int64_t i = 0, at = 0; i < count; i++, at += width)
+        tops[i] = 1 / find_odds(costs + at, n_clusters, width, lowest[i], coldness, odds + at);
+    store(energies, load(lowest) + temperature * logarithm(load(tops)));
+    for (int64_t i = 0; i < count; i++) {
+        vec change = {0};
+        for (int64_t cell = i * width; cell < (i + 1) * width; cell += LANES) {
+            vec u = load(odds + cell) * tops[i];
+            change = larger(change, magnitude(u - load(memberships + cell)));
+            store(memberships + cell, u);
+            /* u ^ temperature = exp(energy - cost), which is at most 1 but for the padding. */
+            if (task->powers)
+                store((real *)task->powers + first * width + cell,
+                      u * exponential(-larger(load(costs + cell) - energies[i], splat(0))));
+        }
+        ((real *)task->top)[first + i] = tops[i];
+        ((real *)task->change)[first + i] = lane_max(change);
+        ((real *)task->energy)[first + i] = energies[i];
+    }
+}
+
 static int64_t soften_rows(const void *arguments, int64_t first, int64_t last)
 {
     const Soften *task = arguments;
-    int64_t width = task->width;
-    real coldness = coldness_of(task->temperature), temperature = (real)task->temperature;
-    real *fresh = malloc(width * sizeof(real));
-    if (!fresh)
+    int64_t size = LANES * task->width;
+    real *scratch = malloc(2 * size * sizeof(real));
+    if (!scratch)
         return NO_MEMORY;
-    for (int64_t i = first; i < last; i++) {
-        const real *costs = (const real *)task->costs + i * width;
-        real *memberships = (real *)task->memberships + i * width;
-        if (task->powers) {
-            for (int64_t c = 0; c < width; c += LANES)
-                store(fresh + c, logarithm(larger(load(costs + c), splat(0))));
-            costs = fresh;
-        }
-        Winner winner = softmax(costs, task->n_clusters, width, coldness, fresh);
-        vec change = {0};
-        for (int64_t c = 0; c < width; c += LANES) {
-            vec u = load(fresh + c);
-            change = larger(change, magnitude(u - load(memberships + c)));
-            store(memberships + c, u);
-            if (task->powers)
-                store((real *)task->powers + i * width + c,
-                      u * exponential(logarithm(u) * temperature));
-        }
-        ((real *)task->top)[i] = winner.top;
-        ((real *)task->change)[i] = lane_max(change);
-        ((real *)task->energy)[i] = winner.lowest + temperature * logarithm(splat(winner.top))[0];
-    }
-    free(fresh);
+    for (int64_t i = first; i < last; i += LANES)
+        soften_block(task, i, last - i < LANES ? last - i : LANES, scratch, scratch + size);
+    free(scratch);
     return DONE;
 }

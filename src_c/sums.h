@@ -41,7 +41,23 @@ INLINE vec term_of(enum Term term, Operands with, real x, vec log_x, int64_t cel
            (x + p) * logarithm(x + p);
 }
 
-INLINE vec log_for(enum Term term, real x) { return term == MERGE ? logarithm(splat(x)) : splat(0); }
+/* ln x for the row's entry `k`, if the term needs it. Entries must be asked for in order: `logs`
+ * keeps a vector of them, which costs no more than one. */
+INLINE vec log_for(enum Term term, Entries row, int64_t k, real logs[LANES])
+{
+    if (term != MERGE)
+        return splat(0);
+    if (k % LANES == 0) {
+        if (k + LANES <= row.length) {
+            store(logs, logarithm(load(row.values + k)));
+        } else {
+            for (int lane = 0; lane < LANES; lane++)
+                logs[lane] = k + lane < row.length ? row.values[k + lane] : 1;
+            store(logs, logarithm(load(logs)));
+        }
+    }
+    return splat(logs[k % LANES]);
+}
 
 INLINE void gather_group(int count, enum Term term, const Gather *task, int64_t i, int64_t c)
 {
@@ -50,10 +66,11 @@ INLINE void gather_group(int count, enum Term term, const Gather *task, int64_t 
     const real *factors = task->factors;
     int64_t width = task->width;
     vec sums[GROUP] = {0}, others[GROUP] = {0};
+    real logs[LANES];
     for (int64_t k = 0; k < row.length; k++) {
         int64_t cell = row.columns[k] * width + c, ahead = row.columns[k + LOOKAHEAD] * width + c;
         real x = row.values[k];
-        vec log_x = log_for(term, x);
+        vec log_x = log_for(term, row, k, logs);
         prefetch(factors + ahead, count);
         if (term == SQUARE || term == MERGE)
             prefetch(with.centers + ahead, count);
@@ -105,12 +122,13 @@ INLINE void scatter_group(int count, enum Term term, const Scatter *task, Entrie
     real *sums = task->sums;
     int64_t width = task->width;
     vec weighted[GROUP];
+    real logs[LANES];
     for (int v = 0; v < count; v++)
         weighted[v] = load(shares + v * LANES) * weight;
     for (int64_t k = 0; k < row.length; k++) {
         int64_t cell = row.columns[k] * width + c;
         real x = row.values[k];
-        vec log_x = log_for(term, x);
+        vec log_x = log_for(term, row, k, logs);
         for (int v = 0; v < count; v++, cell += LANES)
             store(sums + cell, load(sums + cell) +
                                    weighted[v] * term_of(term, with, x, log_x, cell, c + v * LANES));

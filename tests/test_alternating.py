@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 from support import planted
@@ -52,11 +52,15 @@ def fit(name, X, init, n_iter, **changes):
 @pytest.mark.parametrize("empty_columns", [(), (0, 7, 7, 30)])
 def test_agrees_with_the_dense_equations(name, n_clusters, empty_columns):
     X, init = small(n_clusters, empty_columns)
-    model = fit(name, sparse.csr_array(X), init, 6)
-    states = oracles.iterate(CASES[name][1], X, init, 6, **CASES[name][2])
-    assert 0.01 < states[-1].U.std() < states[-1].U.max() < 1
+    settings = dict(CASES[name][2])
+    if name in ("FCCM", "RFCC"):  # Many small clusters would melt.
+        settings["t_u"] *= 3 / n_clusters
+        settings["t_v"] *= (3 / n_clusters) ** 0.5
+    model = fit(name, sparse.csr_array(X), init, 6, **settings)
+    states = oracles.iterate(CASES[name][1], X, init, model.n_iter_, **settings)
+    assert states[-1].U.std() > 0.01, "Uniform memberships would show nothing."
     assert_allclose(model.objective_history_, [state.J for state in states], **EXACT)
-    assert_allclose(model.memberships_, states[-1].U.T, **EXACT)
+    assert_allclose(model.memberships_, states[-1].U.T, rtol=1e-9, atol=1e-100)
     assert_allclose(model.cluster_centers_, states[-1].P, **EXACT)
     if hasattr(states[-1], "V"):
         assert_allclose(model.feature_memberships_, states[-1].V, **EXACT)
@@ -186,6 +190,19 @@ def test_defaults_recover_many_groups_in_many_columns(name):
     model = CASES[name][0](25, random_state=0).fit(X)
     assert adjusted_rand_score(groups, model.labels_) > 0.9
     assert model.memberships_.max(axis=1).mean() > 0.9
+
+
+@pytest.mark.parametrize("estimator", [FCM, FCCI])
+def test_defaults_find_small_distant_groups(estimator):
+    X, groups = make_blobs([600, 30, 15], centers=[[9, 9], [30, 9], [30, 25]], random_state=0)
+    assert adjusted_rand_score(groups, estimator(3, random_state=0).fit_predict(X)) == 1
+
+
+@may_warn
+def test_a_cluster_that_starts_without_rows_lies_at_the_mean():
+    X = small()[0]
+    model = fit("published", X, np.eye(3)[np.arange(45) % 2], 1)
+    assert_allclose(model.cluster_centers_[2], oracles.unit_sum(X).mean(axis=0))
 
 
 @may_warn

@@ -9,7 +9,7 @@ from scipy.special import xlogy
 
 from ibfcc.kernels import passes
 from ibfcc.kernels.memory import require_memory
-from ibfcc.kernels.tables import table_width
+from ibfcc.kernels.tables import one_hot, table_width
 from ibfcc.solvers.alternating.model import AlternatingModel
 from ibfcc.solvers.alternating.sample import Sample
 
@@ -25,7 +25,7 @@ class Algorithm(ABC):
     Early in that, `impartial` is set too, and no step favours a cluster for its size.
     """
 
-    focuses: ClassVar[tuple[float, ...]] = (0.3,)  # what "auto" tries
+    focuses: ClassVar[tuple[float, ...]] = (1.0,)  # what "auto" tries
     hottest: ClassVar[float] = np.inf  # the most that "auto" gives to t_u
 
     def __init__(self, sample: Sample, n_clusters: int) -> None:
@@ -33,6 +33,7 @@ class Algorithm(ABC):
         require_memory(cells * 8 * _TABLES, f"A fit of {n_clusters:,} clusters")
         self.sample, self.n_clusters = sample, n_clusters
         self.memberships, self.costs = sample.row_table(n_clusters), sample.row_table(n_clusters)
+        self.scratch = sample.column_table(n_clusters)
         self.temperatures: dict[str, float] = {}
         self.focus: float | None = None
         self.impartial = False
@@ -69,31 +70,49 @@ class Algorithm(ABC):
         self.costs[:, : self.n_clusters] += amounts
 
     def merit(self) -> float:
-        """How good the memberships are, on a scale that no temperature changes.
+        """How good the rows' labels are, on a scale that no temperature changes.
 
         This is the information that clusters hold about columns, up to a constant and a factor.
         """
-        sums = self.sample.column_table(self.n_clusters)
-        self.sample.sum_columns(passes.LINEAR, self.memberships, sums)
+        sums = self.scratch
+        self.sample.sum_columns(passes.LINEAR, self.crisp(), sums)
         totals = sums.sum(axis=0)
         return float(xlogy(sums, sums / np.where(totals > 0, totals, 1)).sum())
+
+    def crisp(self) -> NDArray:
+        """The table that gives each row wholly to the cluster of its largest membership."""
+        return one_hot(self.memberships.argmax(axis=1), self.n_clusters, np.float64)
+
+    def find_means(self, shares: NDArray, out: NDArray) -> NDArray:
+        """Write each cluster's mean row (Eq 12), and return the clusters' masses.
+
+        A cluster of no mass gets the mean of all rows.
+        """
+        self.sample.sum_columns(passes.LINEAR, shares, out)
+        masses = self.sample.sum_rows(shares)
+        if masses.any() and len(massless := np.flatnonzero(masses[: self.n_clusters] == 0)):
+            out[:, massless] = out.sum(axis=1, keepdims=True) / masses.sum()
+        out /= np.where(masses > 0, masses, 1)
+        return masses
 
     def update_features(self, costs: NDArray) -> float:
         """Turn a table of the columns' costs into V (Eq 8), in place. Returns -T_v H(V)."""
         if self.focus is not None:
-            self.temperatures["t_v"] = _typical_size(costs[:, : self.n_clusters]) / self.focus
+            self.temperatures["t_v"] = _typical_size(costs, self.n_clusters) / self.focus
         counts = np.ones(len(costs))
         counts[-1] = self.sample.n_empty_columns
         if not counts[-1]:
             costs[-1] = costs[0]  # It stands for nothing, so it must not be the lowest.
-        return self.spread(costs, counts, self.temperatures["t_v"])
+        return self.spread(costs, counts, self.temperatures["t_v"], self.scratch)
 
-    def spread(self, costs: NDArray, counts: NDArray, temperature: float) -> float:
+    def spread(
+        self, costs: NDArray, counts: NDArray, temperature: float, scratch: NDArray
+    ) -> float:
         """Overwrite each cluster's costs with their softmax, where each row has a count.
 
         Returns minus the temperature times the entropies.
         """
-        exponents = costs.min(axis=0) - costs
+        exponents = np.subtract(costs.min(axis=0), costs, out=scratch)
         with np.errstate(over="ignore"):
             exponents /= temperature
         np.maximum(exponents, _EXP_FLOOR, out=exponents)
@@ -110,10 +129,10 @@ class Algorithm(ABC):
         return unpadded | self.temperatures | {"used": self.sample.used}
 
 
-def _typical_size(costs: NDArray) -> float:
+def _typical_size(costs: NDArray, n_clusters: int) -> float:
     """The mean size, weighted by size, so that a crowd of rare columns doesn't drag it down."""
-    sizes = np.abs(costs)
+    sizes = np.abs(costs[:, :n_clusters])
     if not (largest := sizes.max()):
         return 1.0
-    sizes /= largest
-    return float(largest * np.square(sizes).sum() / sizes.sum())
+    sizes *= 1 / largest
+    return float(largest * np.einsum("jc,jc->", sizes, sizes) / sizes.sum())

@@ -29,6 +29,8 @@ class FcciModel(CoclusterModel):
 
 
 class Fcci(Algorithm):
+    focuses = (0.01, 0.3)  # On short texts the narrower V ignores the few terms that rows share.
+
     def __init__(self, sample: Sample, n_clusters: int) -> None:
         super().__init__(sample, n_clusters)
         self.prototypes = sample.column_table(n_clusters)
@@ -36,12 +38,20 @@ class Fcci(Algorithm):
 
     def update_clusters(self) -> float:
         sample = self.sample
-        self.masses = sample.find_means(self.memberships, self.prototypes)
+        self.masses = self.find_means(self.memberships, self.prototypes)
         sample.sum_columns(Term.square(self.prototypes), self.memberships, self.features)
-        self.features += np.square(self.prototypes) * self.masses
+        absences = np.square(self.prototypes, out=self.scratch)
+        self.features += np.multiply(absences, self.masses, out=absences)
         regulariser = self.update_features(self.features)
         _distance(self.prototypes, self.features).measure(sample.rows, self.costs, sample.threads)
         return regulariser
+
+    def merit(self) -> float:
+        """The sum of squares between clusters."""
+        means = self.scratch
+        masses = self.find_means(self.crisp(), means)
+        means -= np.einsum("jc,c->j", means, masses / masses.sum())[:, None]
+        return float(np.einsum("jc,jc,c->", means, means, masses))
 
     def model(self) -> FcciModel:
         fields = self.fields(prototypes=self.prototypes, masses=self.masses, features=self.features)

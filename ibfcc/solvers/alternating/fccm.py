@@ -28,12 +28,13 @@ class FccmModel(CoclusterModel):
     """Its prototypes only describe the clusters: they have no part in the costs."""
 
     def _build_distance(self) -> Distance:
-        return _distance(as_table(self.features, np.float64))
+        features = as_table(self.features, np.float64)
+        return _distance(features, factors=features)
 
 
 class Fccm(Algorithm):
     # Under a broad V one cluster may take all rows; a narrow one tells them apart by few features.
-    focuses = (0.3, 3.0, 30.0)
+    focuses = (0.1, 3.0, 30.0)
 
     def __init__(self, sample: Sample, n_clusters: int) -> None:
         super().__init__(sample, n_clusters)
@@ -51,14 +52,15 @@ class Fccm(Algorithm):
             shares = shares - sample.sum_rows(shares) / sample.weights.sum()
         sample.sum_columns(LINEAR, shares, self.features)
         regulariser = self.update_features(np.negative(self.features, out=self.features))
-        _distance(self.features).measure(sample.rows, self.costs, sample.threads)
+        _distance(self.features, self.scratch).measure(sample.rows, self.costs, sample.threads)
         return regulariser
 
     def _fields(self) -> dict[str, Any]:
         prototypes = self.sample.column_table(self.n_clusters)
-        masses = self.sample.find_means(self.memberships, prototypes)
+        masses = self.find_means(self.memberships, prototypes)
         return self.fields(prototypes=prototypes, masses=masses, features=self.features)
 
 
-def _distance(features: NDArray) -> Distance:
-    return Distance(LINEAR, -features, np.zeros(features.shape[1]))
+def _distance(features: NDArray, factors: NDArray) -> Distance:
+    """The table `factors` is overwritten."""
+    return Distance(LINEAR, np.negative(features, out=factors), np.zeros(features.shape[1]))

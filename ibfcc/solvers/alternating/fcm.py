@@ -41,7 +41,8 @@ class FcmModel(AlternatingModel):
         return widen(shares(self.profiles(), 0), self.used).T
 
     def _build_distance(self) -> Distance:
-        return _distance(as_table(self.prototypes, np.float64), self.spherical)
+        prototypes = as_table(self.prototypes, np.float64)
+        return _distance(prototypes, self.spherical, factors=prototypes)
 
     def _row_base(self, packed: Rows, threads: int) -> NDArray | None:
         return None if self.spherical else sum_squares(packed, threads)
@@ -66,11 +67,11 @@ class Fcm(Algorithm):
 
     def update_clusters(self) -> float:
         sample, prototypes = self.sample, self.prototypes
-        sample.find_means(self.powers, prototypes)
+        self.find_means(self.powers, prototypes)
         if self.spherical:
-            lengths = np.sqrt(np.einsum("jc,jc->c", prototypes, prototypes))
+            lengths = np.sqrt(_squared_lengths(prototypes))
             prototypes /= np.where(lengths > 0, lengths, 1)
-        distance = _distance(prototypes, self.spherical)
+        distance = _distance(prototypes, self.spherical, self.scratch)
         distance.measure(sample.rows, self.costs, sample.threads, self.squares)
         return 0.0
 
@@ -94,7 +95,7 @@ class Fcm(Algorithm):
         self.costs[:, : self.n_clusters] *= np.exp(amounts.clip(-10, 10))
 
     def merit(self) -> float:
-        """Minus the distance to the nearest prototype, summed: J at m = 1."""
+        """Minus J at m = 1: the sum of the distances to the nearest prototypes."""
         return -float(self.sample.sum_rows(self.costs[:, : self.n_clusters].min(axis=1)))
 
 
@@ -102,8 +103,12 @@ def _scaling(spherical: bool) -> Scaling:
     return Scaling.UNIT_LENGTH if spherical else Scaling.NONE
 
 
-def _distance(prototypes: NDArray, spherical: bool) -> Distance:
-    """1 - x.p, or |x - p|^2 without the row's own |x|^2."""
-    if spherical:
-        return Distance(passes.LINEAR, -prototypes, np.ones(prototypes.shape[1]))
-    return Distance(passes.LINEAR, -2 * prototypes, np.einsum("jc,jc->c", prototypes, prototypes))
+def _distance(prototypes: NDArray, spherical: bool, factors: NDArray) -> Distance:
+    """1 - x.p, or |x - p|^2 without the row's own |x|^2. The table `factors` is overwritten."""
+    base = np.ones(factors.shape[1]) if spherical else _squared_lengths(prototypes)
+    np.multiply(prototypes, -1 if spherical else -2, out=factors)
+    return Distance(passes.LINEAR, factors, base)
+
+
+def _squared_lengths(prototypes: NDArray) -> NDArray:
+    return np.einsum("jc,jc->c", prototypes, prototypes)

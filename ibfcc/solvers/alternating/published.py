@@ -12,7 +12,7 @@ from scipy.special import rel_entr
 
 from ibfcc.kernels.passes import Term
 from ibfcc.kernels.rows import Rows
-from ibfcc.kernels.tables import as_table
+from ibfcc.kernels.tables import as_table, new_table
 from ibfcc.solvers.alternating.algorithm import Algorithm
 from ibfcc.solvers.alternating.distance import Distance
 from ibfcc.solvers.alternating.driver import solve
@@ -59,9 +59,11 @@ class PublishedModel(CoclusterModel):
         return columns, self.features[places] * distances
 
     def _build_distance(self) -> Distance:
+        losses = _Losses(len(self.prototypes), self.n_clusters, self.n_rows)
         sizes = as_table(self.sizes[None], np.float64)[0].clip(min=1)
-        term, absences = _split(as_table(self.prototypes, np.float64), sizes)
-        return _distance(term, absences, as_table(self.features, np.float64), self.n_rows)
+        losses.update(as_table(self.prototypes, np.float64), sizes)
+        features = as_table(self.features, np.float64)
+        return losses.distance(features, factors=features)
 
 
 class Published(Algorithm):
@@ -72,22 +74,23 @@ class Published(Algorithm):
         self.prototypes = sample.column_table(n_clusters)
         self.features = sample.column_table(n_clusters)
         self.n_rows = float(sample.weights.sum())
+        self.losses = _Losses(len(self.prototypes), n_clusters, self.n_rows)
 
     def update_clusters(self) -> float:
-        sample, memberships = self.sample, self.memberships
-        self.masses = sample.find_means(memberships, self.prototypes)
+        sample, memberships, losses = self.sample, self.memberships, self.losses
+        self.masses = self.find_means(memberships, self.prototypes)
         counts = np.bincount(memberships.argmax(axis=1), sample.weights, memberships.shape[1])
         self.sizes = counts.clip(min=1)
         if self.impartial:  # Merging with a smaller cluster loses less, whatever it holds.
             self.sizes[:] = max(self.n_rows / self.n_clusters, 1)
-        term, absences = _split(self.prototypes, self.sizes)
+        losses.update(self.prototypes, self.sizes)
 
-        sample.sum_columns(term, memberships, self.features)
-        self.features += absences * self.masses
+        sample.sum_columns(losses.term, memberships, self.features)
+        self.features += np.multiply(losses.totals, losses.rates * self.masses, out=self.scratch)
         self.features *= 1 / self.n_rows
         regulariser = self.update_features(self.features)
 
-        distance = _distance(term, absences, self.features, self.n_rows)
+        distance = losses.distance(self.features, self.scratch)
         distance.measure(sample.rows, self.costs, sample.threads)
         return regulariser
 
@@ -98,14 +101,22 @@ class Published(Algorithm):
         return PublishedModel(**fields, n_rows=self.n_rows)
 
 
-def _split(prototypes: NDArray, sizes: NDArray) -> tuple[Term, NDArray]:
-    """The term e, and the table of z."""
-    totals = prototypes * sizes
-    entropies = np.log(totals + 1e-300)
-    entropies *= -totals
-    return Term.merge(totals, entropies, np.log1p(sizes)), totals * np.log1p(1 / sizes)
+class _Losses:
+    """The two parts of Eq 11: `term` is e, and `totals * rates` is z."""
 
+    def __init__(self, n_columns: int, n_clusters: int, n_rows: float) -> None:
+        self.totals = new_table(n_columns, n_clusters, np.float64)
+        self.entropies = new_table(n_columns, n_clusters, np.float64)
+        self.n_rows = n_rows
 
-def _distance(term: Term, absences: NDArray, features: NDArray, n_rows: float) -> Distance:
-    factors = features * (1 / n_rows)
-    return Distance(term, factors, np.einsum("jc,jc->c", factors, absences))
+    def update(self, prototypes: NDArray, sizes: NDArray) -> None:
+        totals, entropies = np.multiply(prototypes, sizes, out=self.totals), self.entropies
+        np.log(np.add(totals, 1e-300, out=entropies), out=entropies)
+        np.negative(np.multiply(entropies, totals, out=entropies), out=entropies)
+        self.term, self.rates = Term.merge(totals, entropies, np.log1p(sizes)), np.log1p(1 / sizes)
+
+    def distance(self, features: NDArray, factors: NDArray) -> Distance:
+        """The table `factors` is overwritten."""
+        np.multiply(features, 1 / self.n_rows, out=factors)
+        base = np.einsum("jc,jc->c", factors, self.totals) * self.rates
+        return Distance(self.term, factors, base)

@@ -26,20 +26,25 @@ class RfccModel(FccmModel):
 
 
 class Rfcc(Fccm):
+    def __init__(self, sample: Sample, n_clusters: int) -> None:
+        super().__init__(sample, n_clusters)
+        self.ranks, self.shares = sample.row_table(n_clusters), sample.row_table(n_clusters)
+
     def begin(self, memberships: NDArray) -> None:
         super().begin(memberships)
-        self.ranks = np.full_like(memberships, 1 / self.sample.weights.sum())
+        self.ranks[:, : self.n_clusters] = 1 / self.sample.weights.sum()
 
     def update_clusters(self) -> float:
-        regulariser = self._update_from(self.memberships + self.ranks)
+        regulariser = self._update_from(np.add(self.memberships, self.ranks, out=self.shares))
         if self.focus is not None:
             costs = self.costs[:, : self.n_clusters]
             mean = self.sample.sum_rows(costs).mean() / self.sample.weights.sum()
             self.temperatures["t_r"] = -float(mean) or 1.0
         self.ranks[:] = self.costs
-        regulariser += self.spread(self.ranks, self.sample.weights, self.temperatures["t_r"])
-        aggregation = self.sample.sum_rows(self.ranks * self.costs)[: self.n_clusters].sum()
-        return regulariser + float(aggregation)
+        weights = self.sample.weights
+        regulariser += self.spread(self.ranks, weights, self.temperatures["t_r"], self.shares)
+        aggregation = self.sample.sum_rows(np.multiply(self.ranks, self.costs, out=self.shares))
+        return regulariser + float(aggregation[: self.n_clusters].sum())
 
     def model(self) -> RfccModel:
         return RfccModel(**self._fields())

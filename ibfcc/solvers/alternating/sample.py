@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ibfcc.kernels import passes
-from ibfcc.kernels.passes import LINEAR, Term
+from ibfcc.kernels.passes import Term
 from ibfcc.kernels.rows import Rows
 from ibfcc.kernels.tables import as_table, new_table
 from ibfcc.solvers.columns import column_map_of
@@ -52,8 +52,7 @@ class Sample:
                 f"or hold only values below {_SMALLEST:g}."
             )
         filled = packed.lengths() > 0
-        packed = replace(packed, starts=packed.starts[filled], stops=packed.stops[filled])
-        positions = positions[filled]
+        packed, positions = subset(packed, filled), positions[filled]
         return cls(packed, weights[positions].astype(np.float64), positions, used, threads)
 
     @property
@@ -75,13 +74,6 @@ class Sample:
         out.fill(0)
         passes.scatter(self.rows, term, shares, out, self.threads, self.weights)
 
-    def find_means(self, shares: NDArray, out: NDArray) -> NDArray:
-        """Write each cluster's mean row (Eq 12), and return the clusters' masses."""
-        self.sum_columns(LINEAR, shares, out)
-        masses = self.sum_rows(shares)
-        out /= np.where(masses > 0, masses, 1)
-        return masses
-
 
 def table_rows_of(used: NDArray) -> NDArray:
     """For each column, its row in a table."""
@@ -100,6 +92,11 @@ def pack(rows: Rows, table_rows: NDArray, n_used: int, scaling: Scaling, threads
         divisors = np.repeat(lengths, rows.lengths())
         packed.data[: len(divisors)] /= divisors
     return packed
+
+
+def subset(packed: Rows, which: NDArray) -> Rows:
+    """Some of these packed rows."""
+    return replace(packed, starts=packed.starts[which], stops=packed.stops[which])
 
 
 def project(rows: Rows, term: Term, factors: NDArray, threads: int) -> NDArray:

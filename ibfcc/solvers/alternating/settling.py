@@ -2,7 +2,7 @@
 
 From random memberships at a fixed T_u, these algorithms melt into uniform memberships or freeze
 where they began, and the range between moves with the data. So the algorithm's own steps first run
-with T_u steered to sharpen the memberships gradually. The temperatures at the end are kept.
+with T_u steered to sharpen the memberships gradually. A rehearsal then fixes the temperatures.
 """
 
 from typing import NamedTuple
@@ -15,7 +15,8 @@ from ibfcc.solvers.temperature import temperature_for
 
 _SHARPNESS = 0.95
 _RAMP = np.linspace(0.1, _SHARPNESS, 20)
-_HELD_STEPS = 5
+_REHEARSED_STEPS = 15  # enough to show up a start whose clusters then merge
+_AT_REST = 0.01
 _BALANCING_STEPS = 3
 _MARGIN = 0.8  # At the T_u that just gives that sharpness, very sparse rows may still melt.
 
@@ -44,21 +45,23 @@ def settle(
             algorithm.handicap(temperature * np.log(masses / masses.mean() + 1e-3))
             algorithm.update_rows()
     algorithm.impartial = False
-    return hold(algorithm, algorithm.memberships, focus, probe)
+    return rehearse(algorithm, algorithm.memberships.copy(), focus, probe)
 
 
-def hold(algorithm: Algorithm, memberships: NDArray, focus: float, probe: NDArray) -> Start:
-    """Take a few of the algorithm's exact steps, cooling as need be to keep memberships sharp."""
+def rehearse(algorithm: Algorithm, memberships: NDArray, focus: float, probe: NDArray) -> Start:
+    """Find the temperatures that keep these memberships sharp, and the merit they lead to."""
     algorithm.temperatures, algorithm.focus = {}, focus
     algorithm.begin(memberships)
     coldest = np.inf
-    for _ in range(_HELD_STEPS):
+    for step in range(_REHEARSED_STEPS):
         algorithm.update_clusters()
         coldest = min(coldest, _MARGIN * _temperature(algorithm, probe, _SHARPNESS))
         algorithm.temperatures["t_u"] = coldest
-        algorithm.update_rows()
+        _, change = algorithm.update_rows()
+        if step > 1 and change < _AT_REST:
+            break
     algorithm.focus = None
-    return Start(algorithm.memberships.copy(), algorithm.temperatures, algorithm.merit())
+    return Start(memberships, algorithm.temperatures, algorithm.merit())
 
 
 def _temperature(algorithm: Algorithm, probe: NDArray, sharpness: float) -> float:

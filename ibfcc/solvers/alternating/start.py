@@ -1,6 +1,7 @@
 """Random memberships to start from, and the choice among settled starts."""
 
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,8 @@ from ibfcc.kernels.passes import LINEAR
 from ibfcc.kernels.tables import as_table
 from ibfcc.solvers.alternating.algorithm import Algorithm
 from ibfcc.solvers.alternating.sample import Sample, project
-from ibfcc.solvers.alternating.settling import Start, hold, settle
+from ibfcc.solvers.alternating.seeding import seeded
+from ibfcc.solvers.alternating.settling import Start, rehearse, settle
 from ibfcc.solvers.contract import Job
 
 _PROBE_ROWS = 1000
@@ -24,9 +26,15 @@ def choose_start(algorithm: Algorithm, job: Job, needs_temperatures: bool) -> St
     ranks = _rank_by_content(sample, job.rng)
     probe = _probe(ranks, sample.weights)
     if given is None:
-        return max(_random_starts(algorithm, job, ranks, probe), key=lambda start: start.merit)
-    trials = (hold(algorithm, given, focus, probe) for focus in algorithm.focuses)
-    return max(trials, key=lambda start: start.merit)._replace(memberships=given)
+        starts = _random_starts(algorithm, job, ranks, probe)
+    else:
+        starts = (rehearse(algorithm, given, focus, probe) for focus in algorithm.focuses)
+    return reduce(_better, starts)
+
+
+def _better(best: Start, other: Start) -> Start:
+    """Starts often reach the same clusters. Rounding errors must not choose their numbering."""
+    return other if other.merit > best.merit + 1e-10 * abs(best.merit) else best
 
 
 def _random_starts(
@@ -35,9 +43,11 @@ def _random_starts(
     for _ in range(job.n_init or 1):
         drawn = job.rng.dirichlet(np.ones(job.n_clusters), ranks.max() + 1)
         memberships = as_table(drawn[ranks], np.float64)
+        nearest = seeded(algorithm.sample, probe, job.n_clusters, job.rng)
         for focus in algorithm.focuses:
-            for balanced in (False, True):
-                yield settle(algorithm, memberships, focus, probe, balanced)
+            yield settle(algorithm, memberships, focus, probe, balanced=False)
+            yield settle(algorithm, memberships, focus, probe, balanced=True)
+            yield rehearse(algorithm, nearest, focus, probe)
 
 
 def _rank_by_content(sample: Sample, rng: np.random.Generator) -> NDArray:
