@@ -1,6 +1,7 @@
 """select_n_clusters and its plot."""
 
 import sys
+import threading
 
 import numpy as np
 import pandas as pd
@@ -134,13 +135,23 @@ def test_threads_do_not_matter():
     assert (one.halves_score, one.noise_score) == (three.halves_score, three.noise_score)
 
 
-def test_candidates_may_come_in_any_order_and_rounds_are_reported():
+def test_candidates_may_come_in_any_order_and_pairs_are_reported():
     calls = []
     result = select_n_clusters(
         X, iter([6, np.int8(4), 5, 6]), callback=lambda *counts: calls.append(counts)
     )
     assert result.candidates.tolist() == [4, 5, 6]
-    assert calls == [(done, 15) for done in range(1, 16)]
+    assert calls == [(done, 18) for done in range(1, 19)]
+
+
+def test_an_interruption_leaves_no_fits_running():
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    before = threading.active_count()
+    with pytest.raises(KeyboardInterrupt):
+        select_n_clusters(X, n_threads=2, callback=interrupt)
+    assert threading.active_count() == before
 
 
 @pytest.mark.parametrize(

@@ -1,21 +1,16 @@
-"""Fits to part of the rows, and how their clusters compare."""
+"""What the analyses that refit to part of the rows have in common."""
 
 import warnings
-from typing import Any
+from contextlib import AbstractContextManager
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 
-def trial_labels(model: Any, X: Any, weights: NDArray) -> NDArray:
-    """Fit to the rows that have weight, and label all rows.
-
-    A trial's faults, such as empty clusters, show in its labels, so it doesn't warn of them.
-    """
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        return model.fit(X, sample_weight=weights).labels_
+def quietly() -> AbstractContextManager:
+    """For trial fits, whose faults, such as empty clusters, show in their labels."""
+    return warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
 
 
 def shared_rows(first: NDArray, second: NDArray, n_clusters: int) -> NDArray:

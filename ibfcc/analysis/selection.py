@@ -1,22 +1,24 @@
 """Chooses the number of clusters: the one at which fits to different rows agree best."""
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import combinations
+from functools import partial
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import entr
 
+from ibfcc.analysis import agreement
 from ibfcc.analysis.pool import Pool, pool_of
-from ibfcc.analysis.resampling import shared_rows, trial_labels
+from ibfcc.analysis.resampling import quietly
 from ibfcc.estimators import inputs
 from ibfcc.estimators.ibfcc import IBFCC
 
 _LARGEST_DEFAULT, _FEWEST_ROWS = 30, 3
-_FITS, _LEADERS, _ROUNDS = 3, 3, 5
-_SHRINKAGE = 0.1  # nats: of two numbers that recur equally well, the one that says more wins
+_LEADERS, _PAIRS, _HALVINGS = 3, 6, 4
+_MOST_AT_ONCE = 8  # each holds a copy of the pool
 _MARGIN = 0.15  # of the way from noise's agreement to 1
 
 
@@ -32,7 +34,8 @@ class Selection:
         Fitted to all of X, with `best` clusters.
     candidates, scores, spreads : arrays
         The numbers that were tried, in rising order; how well fits with each agree, from
-        0 (by chance) to nearly 1; and the standard deviation of that over pairs of fits.
+        0 (by chance) to nearly 1; and the standard deviation of that over pairs of fits
+        (0 for a number that had only one pair).
     halves_score, noise_score : float
         With the number that scored highest: how well fits to separate halves of the rows agree,
         for X and for noise shaped like X.
@@ -66,9 +69,9 @@ def select_n_clusters(
 ) -> Selection:
     """Find the number of clusters that recurs best, and fit `IBFCC` with it.
 
-    A round fits a candidate three times, each time without a different tenth of the rows, and
-    takes the mean adjusted mutual information of those fits' labels, shrunk a little where they
-    carry little information. The leading candidates get five rounds, and score their median.
+    A candidate is fitted twice, each time without a different tenth of the rows, and scores the
+    adjusted mutual information of the two fits' labels, shrunk a little where they carry little
+    information. The leading candidates get six such pairs, and score the mean of the best five.
 
     Parameters
     ----------
@@ -81,7 +84,7 @@ def select_n_clusters(
     n_threads : int, optional
         By default, all that this process may use. Results do not depend on it.
     callback : callable, optional
-        Called after each round of fits with the rounds done and about how many there will be.
+        Called after each pair of fits with the pairs done and about how many there will be.
     """
     rows = inputs.as_rows(X)
     asked = None if candidates is None else _checked(candidates, len(rows))
@@ -92,10 +95,23 @@ def select_n_clusters(
     pool = pool_of(rows, asked[-1] if asked else _LARGEST_DEFAULT, rng, threads)
     numbers = np.array(_within(pool, asked))
 
-    scores, spreads = _race(pool, numbers, rng, threads, callback or (lambda done, total: None))
-    leader = int(numbers[scores.argmax()])
-    halves = _between_halves([pool] * _ROUNDS, leader, rng, threads)
-    noise = _between_halves((pool.noise(rng) for _ in range(_ROUNDS)), leader, rng, threads)
+    # Fits this small gain more from a thread each than from sharing threads.
+    with quietly(), ThreadPoolExecutor(min(threads, _MOST_AT_ONCE)) as workers:
+
+        def measure(trial: Callable, counts: NDArray) -> Iterable[float]:
+            streams = np.random.default_rng(rng.integers(2**63)).spawn(len(counts))
+            return workers.map(partial(trial, pool), counts.tolist(), streams)
+
+        report = callback or (lambda done, total: None)
+        try:
+            scores, spreads = _race(numbers, partial(measure, agreement.of_tenths), report)
+            leader = int(numbers[scores.argmax()])
+            halves, noise = (
+                fmean(measure(trial, np.full(_HALVINGS, leader)))
+                for trial in (agreement.of_halves, agreement.of_noise)
+            )
+        finally:
+            workers.shutdown(cancel_futures=True)
     has_structure = halves - noise > _MARGIN * (1 - noise)
     best = leader if has_structure else int(numbers[0])
     beyond = [
@@ -142,76 +158,28 @@ def _within(pool: Pool, asked: list[int] | None) -> list[int]:
 
 
 def _race(
-    pool: Pool,
-    numbers: NDArray,
-    rng: np.random.Generator,
-    threads: int,
-    report: Callable[[int, int], object],
+    numbers: NDArray, measure: Callable[[NDArray], Iterable[float]], report: Callable
 ) -> tuple[NDArray, NDArray]:
     """Each number's score, and the standard deviation of its pairs' agreement.
 
-    All get one round. Then the leaders get more, until those that lead have had all of theirs.
-    One poor fit shouldn't put a number out, so the lead goes by each round's best pair.
+    All get one pair of fits. The leaders get more, until those that lead have had all of theirs.
+    One poor fit must not put a number out, so the worst of several pairs is dropped, and the
+    neighbours of the best get a second look.
     """
-    evidence: list[list[list[float]]] = [[] for _ in numbers]
-    scores, hopes = np.full((2, len(numbers)), np.inf)
-    done, expected = 0, len(numbers) + (_ROUNDS - 1) * min(_LEADERS, len(numbers))
-    while True:
-        leaders = [*np.argsort(-hopes, kind="stable")[:_LEADERS], scores.argmax()]
-        index = next((index for index in leaders if len(evidence[index]) < _ROUNDS), None)
-        if index is None:
-            return scores, np.array([np.std(rounds, ddof=1) for rounds in evidence])
-        rounds = evidence[index]
-        rounds.append(_round(pool, int(numbers[index]), rng, threads))
-        scores[index], hopes[index] = np.median(np.mean(rounds, 1)), np.max(rounds, 1).mean()
-        done += 1
-        report(done, max(done, expected))
-
-
-def _round(pool: Pool, n_clusters: int, rng: np.random.Generator, threads: int) -> list[float]:
-    """Fit a few times, each without one fold. Returns each pair's agreement on the rows of both."""
-    folds = pool.folds(rng)
-    labels = [_labels(pool, folds != fold, n_clusters, rng, threads) for fold in range(_FITS)]
-    agreements = []
-    for pair in combinations(range(_FITS), 2):
-        first, second = (labels[fold][~np.isin(folds, pair)] for fold in pair)
-        agreements.append(_agreement(first, second, n_clusters, rng))
-    return agreements
-
-
-def _between_halves(
-    pools: Iterable[Pool], n_clusters: int, rng: np.random.Generator, threads: int
-) -> float:
-    """The mean agreement of fits that share no rows, and so none of one sample's accidents."""
-    agreements = []
-    for pool in pools:
-        halves = pool.folds(rng) % 2
-        first, second = (_labels(pool, halves == half, n_clusters, rng, threads) for half in (0, 1))
-        agreements.append(_agreement(first, second, n_clusters, rng))
-    return float(np.mean(agreements))
-
-
-def _labels(
-    pool: Pool, seen: NDArray, n_clusters: int, rng: np.random.Generator, threads: int
-) -> NDArray:
-    # Labels don't depend on the temperature, and giving one saves its calibration.
-    trial = IBFCC(n_clusters, t_u=1.0, n_init=1, n_threads=threads, random_state=rng)
-    return trial_labels(trial, pool.matrix, pool.weights * seen)
-
-
-def _agreement(first: NDArray, second: NDArray, n_clusters: int, rng: np.random.Generator) -> float:
-    """Shrunk adjusted mutual information, times the share of the clusters that have rows."""
-    shared, entropy = _information(first, second, n_clusters)
-    chance, _ = _information(first, rng.permutation(second), n_clusters)
-    filled = np.mean([np.bincount(labels, minlength=n_clusters) > 0 for labels in (first, second)])
-    return float(filled) * max(shared - chance, 0) / (entropy - chance + _SHRINKAGE)
-
-
-def _information(first: NDArray, second: NDArray, n_clusters: int) -> tuple[float, float]:
-    """The mutual information of two labellings, and their mean entropy."""
-    joint = shared_rows(first, second, n_clusters) / max(len(first), 1)
-    entropies = float(entr(joint.sum(axis=0)).sum() + entr(joint.sum(axis=1)).sum())
-    return entropies - float(entr(joint).sum()), entropies / 2
+    pairs: list[list[float]] = [[] for _ in numbers]
+    had, wanted = np.zeros(len(numbers), np.int64), np.ones(len(numbers), np.int64)
+    while len(due := np.repeat(np.arange(len(numbers)), wanted - had)):
+        expected = max(wanted.sum(), len(numbers) + len(numbers[:_LEADERS]) * (_PAIRS - 1))
+        for index, value in zip(due, measure(numbers[due]), strict=True):
+            pairs[index].append(value)
+            had[index] += 1
+            report(int(had.sum()), int(expected))
+        scores = np.array([np.mean(sorted(values)[len(values) > 1 :]) for values in pairs])
+        leaders = np.argsort(-scores, kind="stable")[:_LEADERS]
+        near = abs(np.arange(len(numbers)) - leaders[0]) == 1
+        wanted[near] = np.maximum(had[near], _PAIRS // 2)
+        wanted[leaders] = np.where(had[leaders] == 1, _PAIRS // 2, _PAIRS)
+    return scores, np.array([np.std(values) for values in pairs])
 
 
 def _note(best: int, numbers: NDArray, has_structure: bool, beyond: list[str]) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import linear_sum_assignment
 
-from ibfcc.analysis.resampling import shared_rows, trial_labels
+from ibfcc.analysis.resampling import quietly, shared_rows
 from ibfcc.estimators import inputs
 from ibfcc.estimators.base import FuzzyCoclusterer
 
@@ -80,7 +80,9 @@ def stability(
     )
     for overlap in overlaps:
         sample = rng.choice(population, round(_SHARE * len(population)), replace=False)
-        found = trial_labels(trial, X, weights * np.bincount(sample, minlength=len(labels)))
+        seen = np.bincount(sample, minlength=len(labels))
+        with quietly():
+            found = trial.fit(X, sample_weight=weights * seen).labels_
         matches, overlap[:] = _match(labels[population], found[population], n_clusters)
         returns += placed & (found == matches[labels])
     recurrence = (overlaps >= _RECOVERED).mean(axis=0)
