@@ -1,5 +1,7 @@
 """How well two fits to different rows agree."""
 
+from statistics import fmean
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import entr
@@ -9,6 +11,7 @@ from ibfcc.analysis.resampling import shared_rows
 from ibfcc.estimators.ibfcc import IBFCC
 
 _SHRINKAGE = 0.1  # nats: of two numbers that recur equally well, the one that says more wins
+_SHUFFLED_ROWS = 300  # few rows need several shuffles to show what chance gives
 
 
 def of_tenths(pool: Pool, n_clusters: int, rng: np.random.Generator) -> float:
@@ -39,7 +42,8 @@ def _labels(pool: Pool, seen: NDArray, n_clusters: int, rng: np.random.Generator
 def _agreement(first: NDArray, second: NDArray, n_clusters: int, rng: np.random.Generator) -> float:
     """Shrunk adjusted mutual information, times the share of the clusters that have rows."""
     shared, entropy = _information(first, second, n_clusters)
-    chance, _ = _information(first, rng.permutation(second), n_clusters)
+    shuffles = (rng.permutation(second) for _ in range(1 + _SHUFFLED_ROWS // (len(first) + 10)))
+    chance = fmean(_information(first, shuffled, n_clusters)[0] for shuffled in shuffles)
     filled = np.mean([np.bincount(labels, minlength=n_clusters) > 0 for labels in (first, second)])
     return float(filled) * max(shared - chance, 0) / (entropy - chance + _SHRINKAGE)
 
