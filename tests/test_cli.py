@@ -192,3 +192,14 @@ def test_demo(capsys):
     assert re.search(r"\d+% in cluster \d: \w+", said)
     assert float(re.search(r"F-measure ([\d.]+)", said)[1]) > 0.6
     assert os.listdir() == ["texts.csv"]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_memberships_are_spelled_as_python_rounds_them(dtype):
+    values = np.random.default_rng(0).dirichlet([0.1] * 3, 500).astype(dtype, order="F")
+    values[:2] = [[1, 0, 1e-30], [0.99999996, 0.00099999, 0.5]]
+    ibfcc.io.write_memberships("new.csv", range(500), values)
+    written = [list(row.values())[2:] for row in load_csv("new.csv")]
+    assert written == [[f"{value:.7f}" for value in row] for row in values.tolist()]
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        ibfcc.io.write_memberships("new.csv", range(500), values * np.nan)

@@ -17,7 +17,13 @@ SAMPLES = {
     "text.csv": b'id,text\n1,"aa bb"\n2,cc dd\n',
     "table.jsonl": b'{"id":1,"a":2.5,"b":[1],"class":"x"}\n{"id":2,"a":3,"b":7,"class":"y"}\n',
 }
-PIECES = [*(bytes([c]) for c in b'\n\r\t\0\x1e\xff,;"-.{[? 0'), b"", b"9" * 30, b"1e999", "²".encode()]
+PIECES = [
+    *(bytes([c]) for c in b'\n\r\t\0\x1e\xff,;"-.{[? 0'),
+    b"",
+    b"9" * 30,
+    b"1e999",
+    "²".encode(),
+]
 EDITS = st.lists(
     st.tuples(st.integers(0, 90), st.integers(0, 6), st.sampled_from(PIECES)), max_size=5
 )

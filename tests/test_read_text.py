@@ -110,3 +110,14 @@ def test_refusals(tmp_path):
         read_lines(tmp_path, "id\ttext", "1\tone", "2\ttwo")
     with pytest.raises(ValueError, match="--stop-words"):
         read_lines(tmp_path, "words", stop_words="klingon")
+
+
+def test_the_quick_way_for_ascii_finds_the_same_terms(tmp_path):
+    rng = np.random.default_rng(0)
+    letters = [chr(code) for code in range(1, 128) if chr(code) not in "\r\n"] + list("abI" * 30)
+    texts = ["".join(rng.choice(letters, 200)) for _ in range(30)]
+    (tmp_path / "texts.txt").write_text("\n".join(texts))
+    data = read(tmp_path / "texts.txt", ngrams=2)
+    vectoriser = CountVectorizer(stop_words="english", ngram_range=(1, 2))
+    assert (vectoriser.fit_transform(texts) != data.X).nnz == 0
+    assert data.feature_names == vectoriser.get_feature_names_out().tolist()

@@ -8,6 +8,7 @@ from typing import Any
 from ibfcc.cli import flags
 from ibfcc.cli.console import say, say_clusters, say_scores
 from ibfcc.cli.guidance import add_guidance, guidance_files
+from ibfcc.cli.importing import importing
 from ibfcc.cli.inputs import add_input, input_files
 
 _RESULTS = ("memberships.csv", "features.csv", "report.html", "model.ibfcc")
@@ -81,12 +82,13 @@ def run(args: argparse.Namespace) -> None:
     paths = [args.output / name for name in _RESULTS]
     flags.check_outputs(paths, [*input_files(args), *guidance_files(args).values()], args.overwrite)
 
-    from ibfcc.cli.fitting import fit_file, fit_shards
-    from ibfcc.io.extras import require
-    from ibfcc.io.sharded import holds_shards
+    with importing():
+        from ibfcc.cli.fitting import fit_file, fit_shards
+        from ibfcc.io.extras import require
+        from ibfcc.io.sharded import holds_shards
 
-    for module in ("jinja2", "matplotlib"):  # fail now, not after the fit
-        require(module)
+        for module in ("jinja2", "matplotlib.figure"):  # fail now, not after the fit
+            require(module)
     found = (fit_shards if holds_shards(args.input) else fit_file)(args, paths)
     say_clusters(found)
     say_scores(found)

@@ -5,6 +5,7 @@ from typing import Any
 
 from ibfcc.cli import flags
 from ibfcc.cli.console import say
+from ibfcc.cli.importing import importing
 from ibfcc.cli.inputs import add_input, input_files, read_input, read_shards
 
 
@@ -26,9 +27,10 @@ def add_command(commands: Any) -> argparse.ArgumentParser:
 def run(args: argparse.Namespace) -> None:
     flags.check_outputs([args.output], [args.model, *input_files(args)], args.overwrite)
 
-    from ibfcc import io
-    from ibfcc.io.progress import shown
-    from ibfcc.io.sharded import holds_shards
+    with importing():
+        from ibfcc import io
+        from ibfcc.io.progress import shown
+        from ibfcc.io.sharded import holds_shards
 
     model, recipe = io.load_with_recipe(args.model)
     if holds_shards(args.input):

@@ -1,6 +1,7 @@
 """From texts to a data set."""
 
 import re
+import string
 import unicodedata
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,10 @@ from ibfcc.io.wording import listing
 _UNSPACED = "\u3041-\u30fa\u3400-\u9fff"
 _LETTER = f"[^\\W{_UNSPACED}]"
 _MARK = "[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0eff]"
-TERM_PATTERN = f"{_LETTER}(?:{_LETTER}+|{_MARK})+|[{_UNSPACED}]"
+_TERM = re.compile(f"{_LETTER}(?:{_LETTER}+|{_MARK})+|[{_UNSPACED}]")
+# ASCII text is cut at all else but these, which is faster. They then go as stop words do.
+_ASCII_LETTERS = string.ascii_lowercase + string.digits + "_"
+_SPACED_OUT = "".join(c if c in _ASCII_LETTERS else " " for c in map(chr, range(128)))
 
 _SMALL_CORPUS = 50  # below this many documents, terms that occur once are kept
 
@@ -58,12 +62,17 @@ def vectorise(texts: list[str], options: ReadOptions, recipe: Recipe | None) -> 
 
 def _vectoriser(recipe: Recipe, **limits: Any) -> CountVectorizer:
     return CountVectorizer(
-        token_pattern=TERM_PATTERN,
-        stop_words=recipe.stop_words,
+        tokenizer=_words,
+        token_pattern=None,
+        stop_words=[*recipe.stop_words, *_ASCII_LETTERS],
         ngram_range=(1, recipe.ngrams),
         dtype=np.int32,
         **limits,
     )
+
+
+def _words(text: str) -> list[str]:
+    return text.translate(_SPACED_OUT).split() if text.isascii() else _TERM.findall(text)
 
 
 def _stop_words(options: ReadOptions) -> list[str]:
@@ -74,7 +83,7 @@ def _stop_words(options: ReadOptions) -> list[str]:
     if not Path(options.stop_words).exists():
         raise ValueError(f"--stop-words is english, none or a file, not '{options.stop_words}'")
     words = unicodedata.normalize("NFC", " ".join(read_lines(options.stop_words, options)))
-    return sorted(set(re.findall(TERM_PATTERN, words.lower())))
+    return sorted(set(_TERM.findall(words.lower())))
 
 
 def read_folder(folder: Path, options: ReadOptions, recipe: Recipe | None) -> Dataset:

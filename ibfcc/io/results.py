@@ -1,8 +1,9 @@
 """The CSV files of a fit or a prediction."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _CELLS_AT_ONCE = 200_000
+_FIRST_HALVES = np.array([b",%.3f" % (n / 1000) for n in range(1001)])
+_SECOND_HALVES = np.array([b"%04d" % n for n in range(10_000)])
 
 
 class Lines(NamedTuple):
@@ -40,7 +43,8 @@ def write_memberships(
     Each keyword, such as `typicality`, adds a column. So do `names`, a model's `cluster_names_`,
     if any of them is text.
     """
-    _write_lines(path, "id", [Lines(ids, memberships.argmax(axis=1), memberships, extra)], names)
+    lines = Lines(ids, memberships.argmax(axis=1), memberships, extra)
+    _write_lines(path, "id", [lines], names, _seven_decimals)
 
 
 @dataclass
@@ -68,7 +72,7 @@ def write_predictions(path: FilePath, model: Any, parts: Iterable[Dataset]) -> T
         extra = {"typicality": model.typicality(part.X)} if hasattr(model, "typicality") else {}
         return Lines(part.ids, clusters, memberships, extra)
 
-    _write_lines(path, "id", map(place, parts), names)
+    _write_lines(path, "id", map(place, parts), names, _seven_decimals)
     return totals
 
 
@@ -77,16 +81,18 @@ def write_features(path: FilePath, model: Any, feature_names: Sequence[str] | No
     weights = model.feature_memberships_.T
     ids = range(len(weights)) if feature_names is None else feature_names
     lines = Lines(ids, model.column_labels_, weights, {})
-    _write_lines(path, "feature", [lines], cluster_names(model))
+    _write_lines(path, "feature", [lines], cluster_names(model), _seven_digits)
 
 
 def _write_lines(
-    path: FilePath, title: str, parts: Iterable[Lines], names: Sequence[object]
+    path: FilePath,
+    title: str,
+    parts: Iterable[Lines],
+    names: Sequence[object],
+    spell: Callable[[np.ndarray], list[str]],
 ) -> None:
     """Write each part as it comes. The file appears once all are written."""
-    named = {
-        c: f",{_text_cell(name)}" for c, name in enumerate(names) if name and isinstance(name, str)
-    }
+    names = [name if isinstance(name, str) else "" for name in names]
     with (
         replacing(path) as (draft,),
         draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
@@ -94,18 +100,41 @@ def _write_lines(
         for number, (ids, clusters, values, extra) in enumerate(parts):
             if len(ids) != len(values):
                 raise ValueError(f"there are {len(ids):,} names for {len(values):,} lines")
-            columns = [*(f"cluster_{c}" for c in range(values.shape[1])), *extra]
+            n_clusters = values.shape[1]
+            columns = [title, "cluster", *(f"cluster_{c}" for c in range(n_clusters)), *extra]
+            endings = ["\n"] * n_clusters
+            if any(names):
+                columns, endings = [*columns, "name"], [f",{_text_cell(n)}\n" for n in names]
             if number == 0:
-                file.write(",".join([title, "cluster", *columns, *["name"] * bool(named)]) + "\n")
-            form, unnamed = "%s,%d" + ",%.7g" * len(columns) + "%s\n", "," * bool(named)
-            size = _CELLS_AT_ONCE // len(columns) + 1
+                file.write(",".join(columns) + "\n")
+            starts, size = [f",{c}" for c in range(n_clusters)], _CELLS_AT_ONCE // n_clusters + 1
             for block in (slice(start, start + size) for start in range(0, len(values), size)):
-                cells = np.column_stack([part[block] for part in (values, *extra.values())])
-                rows = zip(ids[block], clusters[block].tolist(), cells.tolist(), strict=True)
-                file.writelines(
-                    form % (_text_cell(str(name)), cluster, *row, named.get(cluster, unnamed))
-                    for name, cluster, row in rows
+                own = clusters[block].tolist()
+                pieces = (
+                    map(_text_cell, map(str, ids[block])),
+                    map(starts.__getitem__, own),
+                    spell(values[block]),
+                    *(_seven_digits(column[block, None]) for column in extra.values()),
+                    map(endings.__getitem__, own),
                 )
+                file.write("".join(chain.from_iterable(zip(*pieces, strict=True))))
+
+
+def _seven_digits(values: np.ndarray) -> list[str]:
+    """Each row's numbers, each after a comma."""
+    form = ",%.7g" * values.shape[1]
+    return [form % tuple(row) for row in values.tolist()]
+
+
+def _seven_decimals(values: np.ndarray) -> list[str]:
+    """The same for numbers from 0 to 1, by looking up their two halves, which is far faster."""
+    whole = np.rint(values.astype(np.float64) * 1e7)
+    if not (whole.min() >= 0 and whole.max() <= 1e7):
+        raise ValueError("memberships must lie from 0 to 1")
+    first, second = np.divmod(whole.astype(np.int32), 10_000)
+    cells = np.empty(values.shape, [("first", "S6"), ("second", "S4")])
+    cells["first"], cells["second"] = _FIRST_HALVES[first], _SECOND_HALVES[second]
+    return list(map(bytes.decode, cells.view(f"S{10 * values.shape[1]}").ravel().tolist()))
 
 
 def _text_cell(text: str) -> str:
