@@ -11,6 +11,7 @@ import pytest
 from sample_corpus import SIZES, documents, load_csv, numbers, run, save_csv
 from scipy import sparse
 from sklearn.datasets import load_iris
+from support import run_python
 
 import ibfcc
 
@@ -185,9 +186,18 @@ def test_compare(capsys):
     assert all(name in table for name in ("ibFCC published", "FCM", "FCCM", "RFCC", "FCCI"))
 
 
-def test_demo(capsys):
-    assert run("demo") == 0
-    said = capsys.readouterr().out
+def test_demo_needs_no_extra():
+    said = run_python("""
+        import sys
+        class WithoutExtras:
+            def find_spec(name, *_):
+                if name in ("pandas", "python_calamine", "matplotlib", "jinja2", "tqdm"):
+                    raise ModuleNotFoundError(name=name)
+        sys.meta_path.insert(0, WithoutExtras)
+        sys.stderr.isatty = lambda: True
+        from ibfcc.cli import main
+        sys.exit(main(["demo"]))
+    """)
     assert "matrix" in said
     assert re.search(r"\d+% in cluster \d: \w+", said)
     assert float(re.search(r"F-measure ([\d.]+)", said)[1]) > 0.6

@@ -69,6 +69,12 @@ def test_coclusters_lie_on_the_diagonal(model, data, dense):
     )
 
 
+def test_a_small_cluster_keeps_the_features_that_it_favours():
+    X = np.repeat([[3.0, 1], [1, 3]], [50, 5], axis=0)  # the large cluster holds most of both
+    ax = plot.coclusters(IBFCC(2, random_state=0).fit(X), X, ax=new_axes())
+    assert tick_names(ax.xaxis) == ["0", "1"]
+
+
 def test_spread_overlap_and_convergence(model):
     assert plot.membership_spread(model, ax=new_axes()).patches[0].get_data().values.sum() == 87
     line = plot.convergence(model, ax=new_axes()).lines[0]

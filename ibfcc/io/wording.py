@@ -18,7 +18,7 @@ def excerpt(text: str, width: int) -> str:
     """The start of a text, cut between words."""
     start = shorten(text, width)
     if start.endswith("...") and (gap := start.rfind(" ")) > 0.8 * width:
-        return start[:gap] + " ..."
+        return start[:gap] + "..."
     return start
 
 

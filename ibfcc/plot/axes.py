@@ -35,6 +35,8 @@ def name_ticks(axis: Any, names: Sequence[object], positions: Any = None) -> Non
     axis.set_ticks(positions[kept], labels, **style)
 
 
-def heat_map(ax: Any, values: np.ndarray, legend: str, **style: Any) -> None:
-    image = ax.imshow(values, cmap="Blues", aspect="auto", interpolation="none", vmin=0, **style)
+def heat_map(ax: Any, values: np.ndarray, legend: str, low: float, high: float) -> None:
+    image = ax.imshow(
+        values, cmap="Blues", aspect="auto", interpolation="none", vmin=low, vmax=high
+    )
     ax.figure.colorbar(image, ax=ax, label=legend, fraction=0.05, pad=0.02)

@@ -34,7 +34,7 @@ def overlap(model: Any, *, ax: Any = None) -> Any:
     shared = overview.overlap(model.memberships_)
     np.fill_diagonal(shared, np.nan)
     ax = axes_for(ax, "Overlap between clusters", "cluster", "cluster")
-    heat_map(ax, shared, "cosine of memberships", vmax=np.nanmax(shared, initial=0.01))
+    heat_map(ax, shared, "cosine of memberships", 0, np.nanmax(shared, initial=0.01))
     for axis in (ax.xaxis, ax.yaxis):
         name_ticks(axis, overview.cluster_titles(model))
     return ax
@@ -53,7 +53,7 @@ def classes(model: Any, known: Sequence[Any], *, most: int = 30, ax: Any = None)
     shares = counts[:-1] / counts[:-1].sum(axis=1, keepdims=True)
     order, names = np.argsort(shares.argmax(axis=1), kind="stable"), list(place)
     ax = axes_for(ax, "Clusters against known classes", "cluster", "")
-    heat_map(ax, shares[order], "share of the class", vmax=1)
+    heat_map(ax, shares[order], "share of the class", 0, 1)
     name_ticks(ax.xaxis, overview.cluster_titles(model))
     name_ticks(ax.yaxis, [names[index] for index in order])
     return ax

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from ibfcc.analysis.overview import cluster_titles
 from ibfcc.plot.axes import axes_for, heat_map, name_ticks
+from ibfcc.solvers.features import shares
 
 _BLOCK_ROWS = 8192
 
@@ -14,16 +15,19 @@ _BLOCK_ROWS = 8192
 def coclusters(model: Any, X: Any, *, bins: int = 200, ax: Any = None) -> Any:
     """The fitted matrix with rows and columns sorted by cluster, in at most `bins` x `bins` cells.
 
-    A cell shows its sum over what its rows' and columns' totals would lead one to expect. Columns
-    are as wide as they are frequent, so that a corpus's many rare terms don't fill the picture.
+    A cell shows its sum over what its rows' and columns' totals would lead one to expect. A column
+    stands under the cluster of which it is the largest share, however small that cluster is. It is
+    as wide as it is frequent, so that a corpus's many rare terms don't fill the picture.
     """
     X = X.tocsr() if sparse.issparse(X) else np.asarray(X)
-    row_labels, column_labels = model.labels_, model.column_labels_
-    if X.shape != (len(row_labels), len(column_labels)):
+    row_labels = model.labels_
+    if X.shape != (len(row_labels), model.n_features_in_):
         raise ValueError(f"X has shape {X.shape}, so it is not the matrix that the model fitted.")
     totals = np.asarray(X.sum(axis=0), dtype=np.float64).ravel()
     rows = _Binning(row_labels, model.memberships_.max(axis=1), np.ones(X.shape[0]), bins)
-    columns = _Binning(column_labels, model.feature_partition_.max(axis=1), totals, bins)
+    filled = np.unique(row_labels)
+    claims = shares(shares(model.cluster_centers_[filled], 1), 0)
+    columns = _Binning(filled[claims.argmax(axis=0)], claims.max(axis=0), totals, bins)
 
     sums = np.zeros(rows.n_bins * columns.n_bins)
     for start in range(0, X.shape[0], _BLOCK_ROWS):
@@ -35,7 +39,8 @@ def coclusters(model: Any, X: Any, *, bins: int = 200, ax: Any = None) -> Any:
     ratio = np.divide(grid, expected, out=np.zeros_like(grid), where=expected > 0)
 
     ax = axes_for(ax, "Co-clusters", "features, by cluster", "rows, by cluster")
-    heat_map(ax, ratio, "observed / expected", vmax=max(np.quantile(ratio, 0.98), 1))
+    low, high = np.quantile(ratio, [0.3, 0.98])
+    heat_map(ax, ratio, "observed / expected", min(low, 0.9), max(high, 1.1))
     titles = cluster_titles(model)
     for axis, binning in ((ax.xaxis, columns), (ax.yaxis, rows)):
         name_ticks(axis, [titles[cluster] for cluster in binning.clusters], binning.centres)

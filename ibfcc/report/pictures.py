@@ -19,7 +19,7 @@ _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "ibfcc", "font.size": 9, "text
 def pictures(model: Any, data: Dataset, selection: Any) -> dict[str, str]:
     """Each plot's caption and its data URL."""
     plots: dict[str, Callable[..., Any]] = {
-        "The data with rows and features sorted by cluster: dark blocks are co-clusters.": partial(
+        "Rows by cluster, and features by the cluster that favours them most.": partial(
             plot.coclusters, model, data.X
         )
     }
