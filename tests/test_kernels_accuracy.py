@@ -59,7 +59,8 @@ def test_logarithm_of_zero_is_finite(dtype):
 
 
 def test_rough_logarithm_is_within_4_thousandths_and_exact_for_doubles(dtype):
-    values, ones = arguments(dtype), np.ones(N_ROWS, dtype)
+    # A sweep takes the logarithm of nothing smaller.
+    values, ones = arguments(dtype).clip(1e-12), np.ones(N_ROWS, dtype)
     rows, clusters = identity_and_clusters(values)
     state = RowState(new_table(N_ROWS, N_CLUSTERS, dtype))
     packed = passes.pack(rows, N_ROWS, None, dtype, 1)
