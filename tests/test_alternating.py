@@ -198,6 +198,13 @@ def test_defaults_find_small_distant_groups(estimator):
     assert adjusted_rand_score(groups, estimator(3, random_state=0).fit_predict(X)) == 1
 
 
+def test_a_few_long_rows_do_not_take_the_clusters():
+    X, groups = planted(600)
+    lengths = np.where(np.arange(600) < 4, 6.0, 1.0)
+    labels = FCM(5, random_state=0).fit_predict(sparse.diags_array(lengths) @ X)
+    assert adjusted_rand_score(groups, labels) > 0.7
+
+
 @may_warn
 def test_a_cluster_that_starts_without_rows_lies_at_the_mean():
     X = small()[0]

@@ -2,7 +2,8 @@
 
 From random memberships at a fixed T_u, these algorithms melt into uniform memberships or freeze
 where they began, and the range between moves with the data. So the algorithm's own steps first run
-with T_u steered to sharpen the memberships gradually. A rehearsal then fixes the temperatures.
+with T_u steered to sharpen the memberships gradually. A rehearsal then fixes
+the temperatures.
 """
 
 from typing import NamedTuple

@@ -15,6 +15,7 @@ from ibfcc.solvers.alternating.settling import Start, rehearse, settle
 from ibfcc.solvers.contract import Job
 
 _PROBE_ROWS = 1000
+_OUTLIERS = 0.05  # A seed that draws less than this part of an equal share has found only outliers.
 
 
 def choose_start(algorithm: Algorithm, job: Job, needs_temperatures: bool) -> Start:
@@ -44,10 +45,13 @@ def _random_starts(
         drawn = job.rng.dirichlet(np.ones(job.n_clusters), ranks.max() + 1)
         memberships = as_table(drawn[ranks], np.float64)
         nearest = seeded(algorithm.sample, probe, job.n_clusters, job.rng)
+        shares = algorithm.sample.sum_rows(nearest) / algorithm.sample.weights.sum()
+        found_groups = shares[: job.n_clusters].min() * job.n_clusters > _OUTLIERS
         for focus in algorithm.focuses:
             yield settle(algorithm, memberships, focus, probe, balanced=False)
             yield settle(algorithm, memberships, focus, probe, balanced=True)
-            yield rehearse(algorithm, nearest, focus, probe)
+            if found_groups:
+                yield rehearse(algorithm, nearest, focus, probe)
 
 
 def _rank_by_content(sample: Sample, rng: np.random.Generator) -> NDArray:
