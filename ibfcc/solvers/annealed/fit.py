@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ibfcc.kernels.memory import require_memory
 from ibfcc.kernels.rows import Rows
-from ibfcc.kernels.tables import as_table, one_hot
+from ibfcc.kernels.tables import as_table, one_hot, table_width
 from ibfcc.solvers.annealed import schedule, streaming
 from ibfcc.solvers.annealed.calibration import Probe
 from ibfcc.solvers.annealed.drawing import draw, salt_of, sample_size
@@ -16,6 +17,7 @@ from ibfcc.solvers.contract import Job, Solution
 
 _SMALL_TEXT = 100_000  # entries, over all starts
 _MOST_STARTS = 4
+_TABLES = 4  # about how many a fit holds at once, for rows and for columns
 
 
 def fit(rows: Rows, weights: NDArray, job: Job, t_u: float | None, t_v: float | None) -> Solution:
@@ -40,6 +42,9 @@ def fit_sample(
 ) -> Solution:
     """Anneal all of these rows, from each start, and keep the lowest objective."""
     sample = prepare(rows, weights, job.rng, job.threads, job.guided)
+    cells = (len(sample.rows) + sample.rows.n_columns) * table_width(job.n_clusters, sample.dtype)
+    size = _TABLES * cells * sample.dtype.itemsize + 2 * sample.rows.data.nbytes
+    require_memory(size, f"A fit of {job.n_clusters:,} clusters")
     n_starts = 1 if job.init is not None else job.n_init or _starts_for(sample)
     best = None
     for _ in range(n_starts):
