@@ -115,6 +115,7 @@ def _model_of(
         t_u or probe.temperature(rng),
         t_v or 1.0,
         *probe.usual_misfit(),
+        partition.extra_price,
     )
     if not handicaps.any():
         vars(model)["clusters"] = clusters  # already padded, so it needs no copy

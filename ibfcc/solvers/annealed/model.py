@@ -33,6 +33,7 @@ class AnnealedModel(Frozen):
     t_v: float
     usual_misfit: float  # the median, for rows like those that were fitted
     misfit_spread: float  # half of the interquartile range
+    extra_price: float = 0.0  # keeps strangers out of small clusters while all rows are added up
     faded_mass: float = 0.0  # of rows that `partial_fit` saw, and has since let fade
 
     def __post_init__(self) -> None:

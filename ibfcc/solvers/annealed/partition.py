@@ -33,6 +33,7 @@ class Partition:
         self.column_weights = np.ones(self.rows.n_columns)
         self.floor = 1.0  # the weight of a column about which nothing is known
         self.objective = 0.0
+        self.extra_price = 0.0  # what it took to keep strangers out of small clusters
         self._clusters = Clusters.empty(self.rows.n_columns, n_clusters, sample.dtype)
         self._counted = False
         self._whole = float(self.importance.sum())

@@ -15,6 +15,8 @@ from ibfcc.kernels.tables import new_table, one_hot, table_width
 from ibfcc.solvers.annealed.partition import Partition
 
 _SPLIT_SWEEPS = 4
+_POLLED_ROWS = 8192
+_HARDLY_ANY = 0.005
 _TWINS = 0.8  # clusters may merge if they are closer than this share of the mean gap
 
 
@@ -71,6 +73,24 @@ def regroup(partition: Partition, price: float) -> float | None:
         return None
     partition.relabel(new_labels)
     return surcharge
+
+
+def steadiest_price(partition: Partition, least: float, most: float) -> float:
+    """A price in this range at which hardly any rows would leave their clusters, or the least.
+
+    Where most columns are rare, any row looks cheap in a very small cluster, and strangers would
+    swamp one that was just split off. Too high a price would drain it into the large ones.
+    """
+    sample, clusters, n_clusters = partition.sample, partition.clusters, partition.n_clusters
+    state = RowState(partition.state.memberships[:_POLLED_ROWS])
+    passes.sweep(
+        partition.rows, sample.mass, sample.weights, clusters, state, Pace(1), 0, partition.threads
+    )
+    costs, labels = state.costs[:, :n_clusters], state.memberships.argmax(axis=1)
+    log_mass = np.log(np.maximum(clusters.mass[:n_clusters], 1))
+    prices = np.linspace(most, least, 5).tolist()
+    leaving = [np.mean((costs - price * log_mass).argmin(axis=1) != labels) for price in prices]
+    return prices[np.argmin(leaving)] if min(leaving) < _HARDLY_ANY else least
 
 
 def _naming(first: NDArray, second: NDArray) -> NDArray:

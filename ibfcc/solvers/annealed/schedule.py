@@ -7,7 +7,7 @@ from scipy.special import entr
 
 from ibfcc.kernels.passes import Pace
 from ibfcc.solvers.annealed.partition import Partition
-from ibfcc.solvers.annealed.regrouping import regroup
+from ibfcc.solvers.annealed.regrouping import regroup, steadiest_price
 from ibfcc.solvers.contract import Job
 from ibfcc.solvers.temperature import temperature_for
 
@@ -113,18 +113,23 @@ def cool(partition: Partition, temperature: float, tol: float) -> Sweeps:
 
 def rearrange(partition: Partition, temperature: float) -> Generator[float, None, None]:
     """Merge and split clusters for as long as that pays. The last attempt may be undone."""
+    least = price = _cold(temperature, 0).price
     for _ in range(_MOST_REGROUPINGS):
         labels, objective = partition.labels(), partition.objective
         naming = _naming(partition)
-        surcharge = regroup(partition, _cold(temperature, 0).price)
+        surcharge = regroup(partition, price)
         if surcharge is None:
             return
+        judged_at = price + surcharge
+        price = steadiest_price(partition, least, judged_at)
         for sweep in range(1, COLD_SWEEPS + 1):
-            yield partition.sweep(_cold(temperature, sweep))
-        if partition.objective + surcharge * _naming(partition) >= objective + surcharge * naming:
+            yield partition.sweep(_cold(temperature, sweep)._replace(price=price))
+        outcome = partition.objective + (judged_at - price) * _naming(partition)
+        if outcome >= objective + surcharge * naming:
             partition.relabel(labels)
             yield objective
             return
+        partition.extra_price = price - least
 
 
 def _cold(temperature: float, sweep: int) -> Pace:

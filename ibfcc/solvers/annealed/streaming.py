@@ -106,7 +106,8 @@ def refine(
     gains several times as much as further passes would.
     """
     model = revising.with_columns(cast(AnnealedModel, solution.model), used)
-    found = add_up(model)
+    smallness = np.log(np.maximum(model.mass.max() / np.maximum(model.mass, 1), 1))
+    found = add_up(replace(model, handicaps=model.handicaps + model.extra_price * smallness))
     model = replace(model, sums=found.sums.astype(model.sums.dtype), mass=found.mass)
     objective = found.loss / found.mass.sum() - entropy_of(np.einsum("jc->j", model.sums))
     job.report(len(solution.history) + 1, objective)
