@@ -100,12 +100,25 @@ def scan(rows: Rows, threads: int, used: NDArray | None = None) -> tuple[NDArray
     return totals, fingerprints
 
 
-def pack(rows: Rows, n_columns: int, mass: NDArray | None, dtype: DTypeLike, threads: int) -> Rows:
-    """Copy rows that `scan` has passed into tidy arrays, each scaled to any mass that is given."""
+def pack(
+    rows: Rows,
+    n_columns: int,
+    mass: NDArray | None,
+    dtype: DTypeLike,
+    threads: int,
+    spent: Rows | None = None,
+) -> Rows:
+    """Copy rows that `scan` has passed into tidy arrays, each scaled to any mass that is given.
+
+    The arrays of `spent`, an earlier result of this type, are overwritten if they are a close fit.
+    """
     bounds = np.zeros(len(rows) + 1, np.int64)
     np.cumsum(rows.lengths(), out=bounds[1:])
     size = bounds[-1] + _parallel.SPARE_SLOTS
-    indices, data = np.zeros(size, np.int32), np.zeros(size, dtype)
+    if spent is not None and size <= len(spent.data) <= 1.2 * size:
+        indices, data = spent.indices, spent.data
+    else:
+        indices, data = np.zeros(size, np.int32), np.zeros(size, dtype)
     packed = Rows(bounds[:-1], bounds[1:].copy(), indices, data, n_columns, rows.allow_negative)
     repack(rows, mass, packed, threads)
     return packed

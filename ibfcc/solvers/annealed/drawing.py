@@ -55,7 +55,7 @@ def draw(
     used = np.zeros(rows.n_columns, np.bool_)
     totals, fingerprints = passes.scan(rows if kept is None else rows.take(kept), threads, used)
     hashes = fingerprints * (1e6 * (1 + salt))
-    hashes -= np.floor(hashes)
+    hashes -= hashes.astype(np.int32)
     if apart is not None:
         hashes[apart if kept is None else apart[kept]] = -1
         size += int(np.count_nonzero((hashes < 0) & (totals > 0)))

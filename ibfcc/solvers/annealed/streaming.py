@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ibfcc.kernels import passes
 from ibfcc.kernels.passes import Clusters
 from ibfcc.kernels.rows import Rows
-from ibfcc.kernels.tables import one_hot, table_width
+from ibfcc.kernels.tables import new_table, table_width
 from ibfcc.solvers.annealed import revising
 from ibfcc.solvers.annealed.model import AnnealedModel
 from ibfcc.solvers.annealed.partition import entropy_of
@@ -69,22 +69,22 @@ class Tally:
         """Add these rows. Returns the statistics so far, which later rows will overwrite."""
         model, lanes = self.model, table_width(1, np.float64)
         step = 1 + int(_BATCH_ENTRIES // (rows.mean_length + 16))
+        packed, shares = None, new_table(min(step, len(rows)), lanes, np.float64)
         for start in range(0, len(rows), step):
             positions = start + np.flatnonzero(weights[start : start + step])
             if not len(positions):
                 continue
             fits = model.place(rows.take(positions), threads)
             # A cluster's rows come together, while its sums are in the cache.
-            order = np.argsort(
-                fits.labels.astype(np.min_scalar_type(model.n_clusters)), kind="stable"
-            )
-            positions, labels, mass = positions[order], fits.labels[order], fits.mass[order]
+            labels = fits.labels.astype(np.min_scalar_type(model.n_clusters))
+            order = np.argsort(labels, kind="stable")
+            positions, labels, mass = positions[order], labels[order], fits.mass[order]
             counts = weights[positions] / model.typical_weight
             batch = model.read(rows.take(positions))
-            packed = passes.pack(batch, model.n_used, mass, np.float64, threads)
+            packed = passes.pack(batch, model.n_used, mass, np.float64, threads, packed)
             # Each row is added to one vector of clusters: the one that holds its own.
-            memberships = one_hot(labels % lanes, lanes, np.float64)
-            offsets = (labels - labels % lanes).astype(np.int32)
+            memberships = np.take(np.eye(lanes), labels % lanes, 0, shares[: len(labels)], "clip")
+            offsets = (labels // lanes * lanes).astype(np.int32)
             passes.absorb(packed, mass, counts, memberships, self.clusters, threads, offsets)
             self.loss += float((fits.lowest[order] * mass * counts).sum())
             self.n_entries += float((packed.lengths() * weights[positions]).sum())
