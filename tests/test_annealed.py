@@ -166,7 +166,9 @@ def test_typicality_of_a_table():
     assert 0.3 < np.median(usual) < 0.7
 
 
-@pytest.mark.parametrize("guidance", [{}, {"known_labels": [0, 1, 2, 3, 4, 0, 1, 2, 3, 3] + [-1] * 290}])
+@pytest.mark.parametrize(
+    "guidance", [{}, {"known_labels": [0, 1, 2, 3, 4, 0, 1, 2, 3, 3] + [-1] * 290}]
+)
 def test_contributions_add_up_to_the_difference_in_cost(guidance):
     model = IBFCC(5, t_u=0.5, random_state=0).fit(X, **guidance)
     row = 2 * X[[0]] + X[[1]]

@@ -137,6 +137,7 @@ def test_fitted_state_survives_json(patients):
 def test_works_without_pandas():
     program = (
         "import sys; sys.modules['pandas'] = None; from ibfcc import TableEncoder;"
+        "del sys.modules['pandas'];"
         "print(TableEncoder().fit_transform([[1, 'a'], [None, 'b'], [3, None]]).sum(axis=1))"
     )
     output = subprocess.check_output([sys.executable, "-P", "-c", program], text=True)

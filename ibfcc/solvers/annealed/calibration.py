@@ -98,7 +98,7 @@ class Probe:
                 filled &= mass > 0
             for side, label in zip(found, labels, strict=True):
                 side.append(label[filled])
-        return _kappa(*map(np.concatenate, found), clusters.n_clusters)
+        return _kappa(np.concatenate(found[0]), np.concatenate(found[1]), clusters.n_clusters)
 
     def _left_out(self, rows: Rows, mass: NDArray, clusters: Clusters) -> NDArray:
         weights, threads = self.partition.sample.weights, self.partition.threads
