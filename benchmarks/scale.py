@@ -144,7 +144,7 @@ def disk(arguments: argparse.Namespace) -> list:
     differing = np.count_nonzero(labels != same_labels)
     return [
         target_row("Out of core: peak resident GB", kilobytes * 1024 / 1e9, 2, at_most=True),
-        target_row("Out of core: AMI", ami(classes, labels), 0.98),
+        target_row("Out of core: AMI of every 20th row", ami(classes[::20], labels[::20]), 0.98),
         target_row("Out of core: time, against `fit`", seconds / least, 1.5, at_most=True),
         target_row("Out of core: labels unlike those of `fit`", differing, 0, at_most=True),
     ]

@@ -22,7 +22,8 @@ def say(*lines: str) -> None:
 
 
 def complain(severity: str, message: object) -> None:
-    print(f"ibfcc: {severity}:", " ".join(str(message).split()), file=sys.stderr)
+    over_a_bar = "\r\x1b[K" if sys.stderr.isatty() else ""
+    print(f"{over_a_bar}ibfcc: {severity}:", " ".join(str(message).split()), file=sys.stderr)
 
 
 def say_clusters(found: Findings) -> None:
