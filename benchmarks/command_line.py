@@ -1,6 +1,6 @@
 """Time `ibfcc fit` against a script that only vectorises, and its stages on ten times the input.
 
-python benchmarks/command_line.py --data ../shared/data
+python benchmarks/command_line.py --data DIR
 """
 
 import argparse

@@ -106,9 +106,8 @@ def threads() -> list:
     print(f"A fit takes {alone:.2f} s on one thread and {paired:.2f} s on two.")
     for parts in (2, 32):
         sizes = np.histogram(counts.indices[::11], Rows.of(counts).cuts(parts))[0]
-        print(
-            f"Of {parts} ranges of columns, the fullest is {sizes.max() / sizes.mean():.2f} x the mean."
-        )
+        fullest = sizes.max() / sizes.mean()
+        print(f"Of {parts} ranges of columns, the fullest is {fullest:.2f} x the mean.")
     outside = 100 * (1 - sum(wall for _, wall in one.values()) / alone)
     return [
         target_row("Speed of 2 threads against 1", alone / paired, 1.8),

@@ -160,7 +160,7 @@ def workers(arguments: argparse.Namespace) -> list:
             wait(blocks)
             client.run(lambda: ibfcc.dask.fit and None)  # so that imports aren't timed
             fitting, _ = measure.timed(lambda: ibfcc.dask.fit(model, blocks))
-            placing, labels = measure.timed(lambda: ibfcc.dask.predict(model, blocks).compute())
+            placing, _ = measure.timed(lambda: ibfcc.dask.predict(model, blocks).compute())
         print(f"{n_workers} workers: fit {fitting:.1f} s, predict {placing:.1f} s.")
         return fitting, placing, model.cluster_centers_
 

@@ -7,7 +7,13 @@ import textwrap
 from pathlib import Path
 
 import numpy as np
+import pytest
 from scipy import sparse
+
+FILES = Path(os.environ.get("IBFCC_DATA", "")) / "files"
+needs_files = pytest.mark.skipif(
+    "IBFCC_DATA" not in os.environ, reason="needs the public data sets: set IBFCC_DATA"
+)
 
 
 def planted(n_rows=300, n_columns=2000, n_groups=5, tokens=60, own=0.8, seed=0, shares=None):

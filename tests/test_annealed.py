@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import softmax, xlogy
 from scipy.stats import spearmanr
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, make_blobs
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from support import planted
@@ -191,3 +191,17 @@ def test_explain_refuses_what_it_cannot_explain():
     with pytest.raises(ValueError, match="no cluster 5"):
         model.explain(X[[0]], 5)
     assert model.explain(np.zeros(2000)).features == []
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_close_blobs_are_not_merged_to_leave_a_cluster_empty(seed):
+    points, groups = make_blobs(600, 10, centers=10, random_state=seed)
+    model = IBFCC(10, random_state=seed).fit(TableEncoder().fit_transform(points))
+    assert adjusted_rand_score(groups, model.labels_) > 0.99
+
+
+@pytest.mark.parametrize("n_clusters", [3, 6])
+def test_spare_clusters_do_not_blur_the_others(n_clusters):
+    with pytest.warns(ConvergenceWarning, match="empty"):
+        model = fit(np.kron(np.eye(2), np.ones((8, 3))), n_clusters)
+    assert adjusted_rand_score(np.arange(16) // 8, model.labels_) == 1

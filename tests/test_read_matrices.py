@@ -1,16 +1,15 @@
 """Matrix files, written by the libraries made for them."""
 
 import gzip
-from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import io, sparse
 from sklearn.datasets import dump_svmlight_file
+from support import FILES, needs_files
 
 from ibfcc.io import read
 
-FILES = Path(__file__).parents[2] / "shared" / "data" / "files"
 X = np.array([[2.0, 0, 1, 0], [0, 0, 0, 0], [0, 3, 0, 4.5]])
 CLUTO = b"3 4 4\n3 1 1 2\n\n2 3 4 4.5\n"
 WRITERS = {
@@ -108,7 +107,7 @@ def test_an_npz_is_checked(tmp_path, shape, column, message):
         read(tmp_path / "a.npz")
 
 
-@pytest.mark.skipif(not FILES.is_dir(), reason="../shared/data is absent")
+@needs_files
 def test_real_matrices():
     cluto, matlab = read(FILES / "docbyterm.mat"), read(FILES / "cstr.mat")
     assert (cluto.X.shape, cluto.X.nnz) == ((7095, 5896), 247158)

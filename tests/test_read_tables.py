@@ -3,17 +3,14 @@
 import gzip
 import json
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pytest
 from scipy import sparse
+from support import FILES, needs_files
 
 from ibfcc.io import read
-
-FILES = Path(__file__).parents[2] / "shared" / "data" / "files"
-needs_files = pytest.mark.skipif(not FILES.is_dir(), reason="../shared/data is absent")
 
 CLEAN = """id,größe,mass,dose,class
 007,1.5,1200.5,-3,a

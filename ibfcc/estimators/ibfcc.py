@@ -47,7 +47,8 @@ class IBFCC(LargeCorpora):
     init : "random" or array of shape (N, C), default="random"
         Memberships to start from, whose numbering is kept.
     n_init : int or "auto", default="auto"
-        The number of starts; the lowest objective wins. "auto" is up to 4 for small texts, else 1.
+        The number of starts. Under "annealed" the lowest objective wins, and "auto" is up to 4 for
+        small texts, else 1. Under "published" the labels that retain most information win.
     max_iter : int, default=100
         The most sweeps over the rows in one start. Under 25, annealing is hurried to fit.
     tol : float, default=1e-3

@@ -9,7 +9,7 @@ from scipy.special import entr
 from ibfcc.kernels import passes
 from ibfcc.kernels.passes import Clusters, Pace, RowState
 from ibfcc.kernels.rows import Rows
-from ibfcc.kernels.tables import new_table
+from ibfcc.kernels.tables import as_table, new_table
 from ibfcc.solvers.annealed.partition import Partition
 from ibfcc.solvers.annealed.sample import LARGEST_MASS
 from ibfcc.solvers.temperature import temperature_for
@@ -69,6 +69,9 @@ class Probe:
         )
         divergence = float(np.mean(fits.lowest - self.entropies))
 
+        # An empty cluster gets nothing at any temperature, so it would make rows look sharp.
+        filled = np.flatnonzero(partition.clusters.mass > 0)
+        costs, n_clusters = as_table(costs[:, filled], costs.dtype), len(filled)
         agreement = self._agreement(rng)
         sharpness = min(max(agreement, _SHARPNESS[0]), _SHARPNESS[1])
         guess = max(divergence / 8, 1e-12)

@@ -20,11 +20,12 @@ _HARDLY_ANY = 0.005
 _TWINS = 0.8  # clusters may merge if they are closer than this share of the mean gap
 
 
-def regroup(partition: Partition, price: float) -> float | None:
-    """Make every merge and split that together lower the objective.
+def regroup(partition: Partition, swept_at: float, price: float) -> float | None:
+    """Make every merge and split that together lower the objective at this price.
 
     Any split gains something, so each is charged for the nats that name its halves, at the median
-    rate of gain. Returns that surcharge, or None if nothing changed.
+    rate of gain, unless a cluster is empty. Returns that surcharge, or None if nothing changed.
+    `swept_at` is the price that the partition's costs hold.
     """
     labels, n_clusters = partition.labels(), partition.n_clusters
     sizes = np.bincount(labels, partition.importance, n_clusters)
@@ -37,6 +38,8 @@ def regroup(partition: Partition, price: float) -> float | None:
         return np.bincount(labels, values * partition.importance, n_clusters)
 
     own = partition.state.costs[np.arange(len(labels)), labels]
+    others = np.maximum(sizes[labels] - partition.importance, 0)
+    own = own + (swept_at - price) * np.log(others + passes.BLEND * partition.sample.mass)
     merged_into = np.arange(n_clusters)
     for keep, drop in pairs:
         merged_into[drop] = keep
@@ -50,7 +53,7 @@ def regroup(partition: Partition, price: float) -> float | None:
     splits = naming > 1e-9 * sizes
     if not splits.any():
         return None
-    surcharge = max(float(np.median(gains[splits] / naming[splits])), 0.0)
+    surcharge = 0.0 if len(spare) else max(float(np.median(gains[splits] / naming[splits])), 0.0)
     gains = np.where(splits, gains - surcharge * naming, -np.inf)
 
     offers = [(-np.inf, free, free) for free in spare.tolist()]

@@ -115,17 +115,18 @@ def rearrange(partition: Partition, temperature: float) -> Generator[float, None
     """Merge and split clusters for as long as that pays. The last attempt may be undone."""
     least = price = _cold(temperature, 0).price
     for _ in range(_MOST_REGROUPINGS):
-        labels, objective = partition.labels(), partition.objective
-        naming = _naming(partition)
-        surcharge = regroup(partition, price)
+        labels, objective, naming = partition.labels(), partition.objective, _naming(partition)
+        if not np.bincount(labels, minlength=partition.n_clusters).all():
+            least = 0.0  # as the price has drained a cluster
+        surcharge = regroup(partition, price, least)
         if surcharge is None:
             return
-        judged_at = price + surcharge
+        judged_at = least + surcharge
+        to_beat = objective + (judged_at - price) * naming
         price = steadiest_price(partition, least, judged_at)
         for sweep in range(1, COLD_SWEEPS + 1):
             yield partition.sweep(_cold(temperature, sweep)._replace(price=price))
-        outcome = partition.objective + (judged_at - price) * _naming(partition)
-        if outcome >= objective + surcharge * naming:
+        if partition.objective + (judged_at - price) * _naming(partition) >= to_beat:
             partition.relabel(labels)
             yield objective
             return
