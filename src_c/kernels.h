@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 /* How many entries ahead the kernels prefetch. Packed `columns` need that many spare slots. */
-#define LOOKAHEAD 12
+#define LOOKAHEAD 24
 
 enum Type { FLOAT32, FLOAT64, INT32, INT64 };
 

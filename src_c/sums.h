@@ -129,6 +129,7 @@ INLINE void scatter_group(int count, enum Term term, const Scatter *task, Entrie
         int64_t cell = row.columns[k] * width + c;
         real x = row.values[k];
         vec log_x = log_for(term, row, k, logs);
+        prefetch(sums + row.columns[k + LOOKAHEAD] * width + c, count);
         for (int v = 0; v < count; v++, cell += LANES)
             store(sums + cell, load(sums + cell) +
                                    weighted[v] * term_of(term, with, x, log_x, cell, c + v * LANES));
