@@ -116,7 +116,7 @@ INLINE int64_t count_below(Entries row, int32_t limit)
 }
 
 INLINE void scatter_group(int count, enum Term term, const Scatter *task, Entries row,
-                          const real *shares, real weight, int64_t c)
+                          const real *shares, real weight, int64_t c, int64_t ahead)
 {
     Operands with = {task->centers, task->center_entropies, task->slopes};
     real *sums = task->sums;
@@ -129,7 +129,7 @@ INLINE void scatter_group(int count, enum Term term, const Scatter *task, Entrie
         int64_t cell = row.columns[k] * width + c;
         real x = row.values[k];
         vec log_x = log_for(term, row, k, logs);
-        prefetch(sums + row.columns[k + LOOKAHEAD] * width + c, count);
+        prefetch(sums + row.columns[k + ahead] * width + c, count);
         for (int v = 0; v < count; v++, cell += LANES)
             store(sums + cell, load(sums + cell) +
                                    weighted[v] * term_of(term, with, x, log_x, cell, c + v * LANES));
@@ -141,6 +141,8 @@ INLINE int is_zero(const real *shares) { return lane_max(magnitude(load(shares))
 INLINE void scatter_term(enum Term term, const Scatter *task, int64_t first, int64_t last,
                          int32_t low, int32_t high)
 {
+    /* Further on may lie another thread's columns, and to fetch their sums would take them away. */
+    int64_t ahead = low == 0 && high == INT32_MAX ? LOOKAHEAD : 0;
     for (int64_t i = first; i < last; i++) {
         if (task->moved && !task->moved[i])
             continue;
@@ -159,7 +161,8 @@ INLINE void scatter_term(enum Term term, const Scatter *task, int64_t first, int
                 if (is_zero(shares + c + count * LANES))
                     break;
             if (count)
-                WITH_COUNT(count, scatter_group, term, task, row, shares + c, weight, offset + c)
+                WITH_COUNT(count, scatter_group, term, task, row, shares + c, weight, offset + c,
+                           ahead)
         }
         if (task->cluster_mass && low == 0) {
             real *mass = (real *)task->cluster_mass + offset;

@@ -20,6 +20,7 @@ _SMALLEST_STEP = 0.005
 _NO_HEAT = 1e-9
 _MOST_COLD_SWEEPS = 8
 _MOST_REGROUPINGS = 10
+_LEAST_GAIN = 0.1  # of one cluster's share of the objective, for regrouping to go on
 
 Sweeps = Generator[float, None, bool]  # yields each objective; returns whether they settled
 
@@ -126,11 +127,14 @@ def rearrange(partition: Partition, temperature: float) -> Generator[float, None
         price = steadiest_price(partition, least, judged_at)
         for sweep in range(1, COLD_SWEEPS + 1):
             yield partition.sweep(_cold(temperature, sweep)._replace(price=price))
-        if partition.objective + (judged_at - price) * _naming(partition) >= to_beat:
+        gain = to_beat - partition.objective - (judged_at - price) * _naming(partition)
+        if gain <= 0:
             partition.relabel(labels)
             yield objective
             return
         partition.extra_price = price - least
+        if least and gain < _LEAST_GAIN * abs(objective) / partition.n_clusters:
+            return
 
 
 def _cold(temperature: float, sweep: int) -> Pace:
