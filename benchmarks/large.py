@@ -23,7 +23,7 @@ from ibfcc.kernels import _parallel
 from ibfcc.kernels.rows import Rows
 
 N_COLUMNS, N_CLUSTERS, SMALLEST = 200_000, 50, 0.002
-PASSES = ("scan", "pack", "soften", "assign", "inform", "scatter", "sweep")
+PASSES = ("clear", "scan", "pack", "slice", "soften", "assign", "inform", "scatter", "sweep")
 
 
 class Run(NamedTuple):
@@ -105,7 +105,7 @@ def threads() -> list:
     print(measure.markdown_table(header, rows))
     print(f"A fit takes {alone:.2f} s on one thread and {paired:.2f} s on two.")
     for parts in (2, 32):
-        sizes = np.histogram(counts.indices[::11], Rows.of(counts).cuts(parts))[0]
+        sizes = np.histogram(counts.indices[::11], [0, *Rows.of(counts).limits(parts)])[0]
         fullest = sizes.max() / sizes.mean()
         print(f"Of {parts} ranges of columns, the fullest is {fullest:.2f} x the mean.")
     outside = 100 * (1 - sum(wall for _, wall in one.values()) / alone)

@@ -191,10 +191,10 @@ def _summary(pile: _Pile | None) -> tuple[int, NDArray] | None:
 
 
 def _statistics(block: Any, index: int, model: AnnealedModel, n_rows: int) -> Statistics:
-    tally = streaming.Tally(model)
+    tally = streaming.Tally(model, 1)
     if has_rows(block):
         with _reading(block, index, len(model.used)) as rows:
-            tally.add(rows, np.ones(len(rows)), 1)
+            tally.add(rows, np.ones(len(rows)))
     return tally.statistics.rounded(n_rows)
 
 

@@ -53,6 +53,18 @@ typedef struct {
     Packed rows;        /* out, but for `starts` */
 } Pack;
 
+/* A copy of packed rows, cut into ranges of columns: one for each thread of a Scatter. Slice s of
+ * row i becomes row s * n_rows + i. The kernel takes batches of rows, and within a batch it lays each
+ * slice's entries together, so that a thread reads straight through them. */
+#define SLICE_BATCH 1024
+typedef struct {
+    Packed rows;
+    int64_t n_rows, n_slices;
+    const int32_t *limits; /* the column before which each slice ends */
+    const int64_t *bounds; /* how many entries come before each row */
+    Packed slices;         /* out */
+} Slice;
+
 /* costs[i, c] = base[c] + row_base[i] + sum_j factors[j, c] * term(x_ij, centers[j, c]) */
 typedef struct {
     Packed rows;
@@ -65,7 +77,8 @@ typedef struct {
 
 /* sums[j, c] += sum_i row_weights[i] * shares[i, c] * term(x_ij, centers[j, c]) */
 typedef struct {
-    Packed rows;
+    Packed slices;
+    int64_t n_rows;
     enum Term term;
     int64_t width, share_width;
     const void *shares;
@@ -133,9 +146,9 @@ typedef struct {
 typedef int64_t (*RowKernel)(const void *task, int64_t first, int64_t last);
 
 typedef struct {
-    RowKernel scan, pack, gather, soften, revisit, assign, inform;
-    /* Writes only to the columns from `low` up to `high`, and to cluster_mass if `low` is 0. */
-    void (*scatter)(const Scatter *task, int64_t first, int64_t last, int32_t low, int32_t high);
+    RowKernel scan, pack, slice, gather, soften, revisit, assign, inform;
+    /* Writes only to that slice's columns. Slice 0 also writes to cluster_mass. */
+    void (*scatter)(const Scatter *task, int64_t first, int64_t last, int64_t slice);
 } Kernels;
 
 typedef struct {

@@ -104,19 +104,32 @@ static int64_t gather_rows(const void *arguments, int64_t first, int64_t last)
     return DONE;
 }
 
-/* How many of the row's columns are below `limit`. */
-INLINE int64_t count_below(Entries row, int32_t limit)
+static int64_t slice_batches(const void *arguments, int64_t first, int64_t last)
 {
-    if (row.length == 0)
-        return 0;
-    int64_t at = 0;
-    for (int64_t left = row.length; left > 1; left -= left / 2)
-        at += row.columns[at + left / 2 - 1] < limit ? left / 2 : 0;
-    return at + (row.columns[at] < limit);
+    const Slice *task = arguments;
+    int32_t *restrict columns = task->slices.columns;
+    real *restrict values = task->slices.values;
+    for (int64_t start = first * SLICE_BATCH; start < last * SLICE_BATCH; start += SLICE_BATCH) {
+        int64_t count = task->n_rows - start < SLICE_BATCH ? task->n_rows - start : SLICE_BATCH;
+        int64_t copied[SLICE_BATCH] = {0}, at = task->bounds[start];
+        for (int64_t slice = 0; slice < task->n_slices; slice++)
+            for (int64_t i = 0, to = slice * task->n_rows + start; i < count; i++, to++) {
+                Entries row = entries_of(&task->rows, start + i);
+                int64_t k = copied[i], limit = task->limits[slice];
+                task->slices.starts[to] = at;
+                for (; k < row.length && row.columns[k] < limit; k++, at++) {
+                    columns[at] = row.columns[k];
+                    values[at] = row.values[k];
+                }
+                task->slices.stops[to] = at;
+                copied[i] = k;
+            }
+    }
+    return DONE;
 }
 
 INLINE void scatter_group(int count, enum Term term, const Scatter *task, Entries row,
-                          const real *shares, real weight, int64_t c, int64_t ahead)
+                          const real *shares, real weight, int64_t c)
 {
     Operands with = {task->centers, task->center_entropies, task->slopes};
     real *sums = task->sums;
@@ -129,7 +142,7 @@ INLINE void scatter_group(int count, enum Term term, const Scatter *task, Entrie
         int64_t cell = row.columns[k] * width + c;
         real x = row.values[k];
         vec log_x = log_for(term, row, k, logs);
-        prefetch(sums + row.columns[k + ahead] * width + c, count);
+        prefetch(sums + row.columns[k + LOOKAHEAD] * width + c, count);
         for (int v = 0; v < count; v++, cell += LANES)
             store(sums + cell, load(sums + cell) +
                                    weighted[v] * term_of(term, with, x, log_x, cell, c + v * LANES));
@@ -139,20 +152,12 @@ INLINE void scatter_group(int count, enum Term term, const Scatter *task, Entrie
 INLINE int is_zero(const real *shares) { return lane_max(magnitude(load(shares))) == 0; }
 
 INLINE void scatter_term(enum Term term, const Scatter *task, int64_t first, int64_t last,
-                         int32_t low, int32_t high)
+                         int64_t slice)
 {
-    /* Further on may lie another thread's columns, and to fetch their sums would take them away. */
-    int64_t ahead = low == 0 && high == INT32_MAX ? LOOKAHEAD : 0;
     for (int64_t i = first; i < last; i++) {
         if (task->moved && !task->moved[i])
             continue;
-        Entries row = entries_of(&task->rows, i);
-        if (high < INT32_MAX)
-            row.length = count_below(row, high);
-        if (low > 0) {
-            int64_t skipped = count_below(row, low);
-            row = (Entries){row.columns + skipped, row.values + skipped, row.length - skipped};
-        }
+        Entries row = entries_of(&task->slices, slice * task->n_rows + i);
         const real *shares = (const real *)task->shares + i * task->share_width;
         real weight = task->row_weights ? ((const real *)task->row_weights)[i] : 1;
         int64_t offset = task->offsets ? task->offsets[i] : 0;
@@ -161,10 +166,9 @@ INLINE void scatter_term(enum Term term, const Scatter *task, int64_t first, int
                 if (is_zero(shares + c + count * LANES))
                     break;
             if (count)
-                WITH_COUNT(count, scatter_group, term, task, row, shares + c, weight, offset + c,
-                           ahead)
+                WITH_COUNT(count, scatter_group, term, task, row, shares + c, weight, offset + c)
         }
-        if (task->cluster_mass && low == 0) {
+        if (task->cluster_mass && slice == 0) {
             real *mass = (real *)task->cluster_mass + offset;
             weight *= ((const real *)task->mass)[i];
             for (int64_t c = 0; c < task->share_width; c += LANES)
@@ -174,7 +178,7 @@ INLINE void scatter_term(enum Term term, const Scatter *task, int64_t first, int
 }
 
 /* Each sum takes its rows in order, so its bits do not depend on how the columns are shared out. */
-static void scatter_rows(const Scatter *task, int64_t first, int64_t last, int32_t low, int32_t high)
+static void scatter_rows(const Scatter *task, int64_t first, int64_t last, int64_t slice)
 {
-    WITH_TERM(task->term, scatter_term, task, first, last, low, high)
+    WITH_TERM(task->term, scatter_term, task, first, last, slice)
 }

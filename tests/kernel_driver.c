@@ -107,6 +107,11 @@ static void sums_and_softmax(const Kernels *kernels, Packed rows, int n_clusters
     Soften soften = {.n_clusters = n_clusters, .width = width, .costs = costs, .temperature = 2,
                      .memberships = shares, .top = zeros(ROWS, real_size()),
                      .energy = zeros(ROWS, real_size()), .change = zeros(ROWS, real_size())};
+    Packed slices = {zeros(2 * ROWS, sizeof(int64_t)), zeros(2 * ROWS, sizeof(int64_t)),
+                     zeros(rows.starts[ROWS] + LOOKAHEAD, sizeof(int32_t)),
+                     zeros(rows.starts[ROWS], real_size())};
+    const int32_t limits[] = {COLUMNS / 3, INT32_MAX};
+    run(kernels->slice, &(Slice){rows, ROWS, 2, limits, rows.starts, slices}, 1);
     for (enum Term term = COUNT; term <= MERGE; term++) {
         Gather gather = {.rows = rows, .term = term, .width = width, .factors = centers,
                          .base = base, .row_base = weights, .centers = centers,
@@ -120,11 +125,12 @@ static void sums_and_softmax(const Kernels *kernels, Packed rows, int n_clusters
         report("powers", powers, type, ROWS * width);
         report("energy", soften.energy, type, ROWS);
 
-        Scatter scatter = {.rows = rows, .term = term, .width = width, .share_width = width,
-                           .shares = shares, .row_weights = weights, .centers = centers,
-                           .center_entropies = centers, .slopes = base, .sums = sums};
-        kernels->scatter(&scatter, 0, ROWS, 0, COLUMNS / 3);
-        kernels->scatter(&scatter, 0, ROWS, COLUMNS / 3, INT32_MAX);
+        Scatter scatter = {.slices = slices, .n_rows = ROWS, .term = term, .width = width,
+                           .share_width = width, .shares = shares, .row_weights = weights,
+                           .centers = centers, .center_entropies = centers, .slopes = base,
+                           .sums = sums};
+        kernels->scatter(&scatter, 0, ROWS, 0);
+        kernels->scatter(&scatter, 0, ROWS, 1);
         report("scattered", sums, type, COLUMNS * width);
     }
 }

@@ -55,27 +55,27 @@ def test_a_tally_is_the_sum_of_the_scaled_rows(model):
     rows = X.toarray() * model.column_weights
     rows *= (weights * np.sqrt(X.sum(axis=1) / model.typical_total) / rows.sum(axis=1))[:, None]
     expected = rows.T @ np.eye(20)[model.place(Rows.of(X), 1).labels]
-    found = Tally(model).add(Rows.of(X), weights, 2)
+    found = Tally(model, 2).add(Rows.of(X), weights)
     np.testing.assert_allclose(found.sums, expected, rtol=1e-12)
     np.testing.assert_allclose(found.mass, expected.sum(axis=0), rtol=1e-12)
     assert found.n_entries == weights @ np.diff(X.indptr)
 
 
 def test_a_tally_does_not_drift_where_floats_would_stop_growing(model):
-    tally, once = Tally(model), Tally(model).add(Rows.of(X), np.ones(600), 1)
+    tally, once = Tally(model, 1), Tally(model, 1).add(Rows.of(X), np.ones(600))
     tally.restore(once._replace(sums=once.sums * 1e8, mass=once.mass * 1e8))
-    found = tally.add(Rows.of(X), np.ones(600), 1)
+    found = tally.add(Rows.of(X), np.ones(600))
     np.testing.assert_allclose(found.sums - once.sums * 1e8, once.sums, rtol=1e-5)
 
 
 def test_rounded_statistics_add_up_to_the_same_bits_in_any_order(model):
     rng = np.random.default_rng(0)
-    parts = [Tally(model).add(Rows.of(X[i::12]), np.ones(50), 1).rounded(600) for i in range(12)]
+    parts = [Tally(model, 1).add(Rows.of(X[i::12]), np.ones(50)).rounded(600) for i in range(12)]
     total = reduce(Statistics.plus, parts)
     for _ in range(5):
         again = reduce(Statistics.plus, [parts[i] for i in rng.permutation(12)])
         np.testing.assert_equal(tuple(again), tuple(total))
-    whole = Tally(model).add(Rows.of(X), np.ones(600), 1)
+    whole = Tally(model, 1).add(Rows.of(X), np.ones(600))
     np.testing.assert_allclose(total.sums, whole.sums, atol=1e-11)
     assert total.loss == pytest.approx(whole.loss)
 

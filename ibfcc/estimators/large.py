@@ -221,14 +221,14 @@ class _Reader:
         return sample
 
     def add_up(self, model: AnnealedModel, threads: int) -> Statistics:
-        tally = streaming.Tally(model)
+        tally = streaming.Tally(model, threads)
         if "adding" in self.stages:
             tally.restore(Statistics(*self.stages["adding"][1]))
         elif self.checkpoint:
             self.checkpoint.save()
 
         def add(_: Statistics, rows: Rows) -> Statistics:
-            return tally.add(rows, np.ones(len(rows)), threads)
+            return tally.add(rows, np.ones(len(rows)))
 
         return Statistics(*self._fold("adding", tally.statistics, add))
 

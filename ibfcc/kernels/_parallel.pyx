@@ -2,7 +2,7 @@
 """OpenMP loops around the C kernels. `passes` is their only caller, and answers for the shapes.
 
 Every output has one writer, so results do not depend on the number of threads. Each function
-returns a status of `kernels.h`, and lets Ctrl-C through between slices of its work.
+returns a status of `kernels.h`, and lets Ctrl-C through between stints of its work.
 """
 
 cimport openmp
@@ -10,6 +10,7 @@ from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBu
 from cpython.exc cimport PyErr_CheckSignals
 from cython.parallel cimport parallel, prange
 from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.string cimport memset
 
 from ibfcc.kernels.tasks cimport *
 
@@ -30,7 +31,7 @@ cdef extern from *:
 cdef double ROW_WORK = 200, ENTRY_WORK = 8
 cdef double CHUNK_WORK = 5e4  # what a thread takes at a time
 cdef double THREAD_WORK = 1e5  # the least that is worth another thread
-cdef double SLICE_WORK = 3e8  # for each thread, between two looks for Ctrl-C
+cdef double STINT_WORK = 3e8  # for each thread, between two looks for Ctrl-C
 
 cdef const Variant *variants[3]
 cdef int n_variants = ibfcc_variants(variants)
@@ -138,7 +139,7 @@ cdef int64_t over_rows(
     global n_regions
     threads = min(threads, at_least_one(n_rows * row_work / THREAD_WORK))
     cdef int64_t chunk = at_least_one(max(CHUNK_WORK / row_work, n_rows / (256.0 * threads)))
-    cdef int64_t size = at_least_one(SLICE_WORK / row_work) * threads
+    cdef int64_t size = at_least_one(STINT_WORK / row_work) * threads
     cdef int64_t start = 0, stop, first, failures = 0, status = DONE
     chunk = min(chunk, at_least_one(size / (64.0 * threads)))
     while start < n_rows:
@@ -155,6 +156,15 @@ cdef int64_t over_rows(
     return DONE
 
 
+cdef int64_t clear_bytes(const void *memory, int64_t first, int64_t last) noexcept nogil:
+    memset(<char *>memory + first, 0, last - first)
+    return DONE
+
+
+def clear(array, int threads):
+    return over_rows(clear_bytes, address(array), array.nbytes, 0.2, threads)
+
+
 def scan(source, totals, fingerprints, used, int threads):
     cdef Scan task = Scan(
         source_of(source), <double *>address(totals), <double *>address(fingerprints),
@@ -168,6 +178,21 @@ def pack(source, mass, rows, int threads):
     cdef Pack task = Pack(source_of(source), <double *>address(mass), packed_of(rows))
     cdef RowKernel kernel = variants[widest].by_type[<int>type_of(rows.data)].pack
     return over_rows(kernel, &task, len(rows.stops), work_of(source, 8), threads)
+
+
+def useful_slices(rows, int64_t width, int threads):
+    """How many threads could share the scatter of one block of a sweep."""
+    return min(threads, at_least_one(len(rows) * work_of(rows, width) / (16 * THREAD_WORK)))
+
+
+def slice(rows, limits, bounds, slices, int threads):
+    cdef Slice task = Slice(
+        packed_of(rows), len(rows), len(limits), <int32_t *>address(limits),
+        <int64_t *>address(bounds), packed_of(slices),
+    )
+    cdef RowKernel kernel = variants[widest].by_type[<int>type_of(rows.data)].slice
+    cdef int64_t n_batches = (task.n_rows + SLICE_BATCH - 1) // SLICE_BATCH
+    return over_rows(kernel, &task, n_batches, SLICE_BATCH * work_of(rows, 0), threads)
 
 
 def gather(rows, term, factors, base, row_base, costs, int threads):
@@ -210,11 +235,11 @@ def inform(clusters, evidence, double prior, information, totals, int threads):
     return over_rows(kernels_for(clusters.sums).inform, &task, len(totals), work, threads)
 
 
-def scatter(rows, term, shares, row_weights, offsets, mass, sums, cluster_mass, int threads):
-    """Each thread adds to its own range of columns."""
+def scatter(rows, slices, term, shares, row_weights, offsets, mass, sums, cluster_mass):
+    """Each thread adds its own slice of the columns."""
     global n_regions
     cdef Scatter task = Scatter(
-        packed_of(rows), term.kind, sums.shape[1], shares.shape[1], address(shares),
+        packed_of(slices), len(rows), term.kind, sums.shape[1], shares.shape[1], address(shares),
         address(row_weights), address(term.centers), address(term.center_entropies),
         address(term.slopes), <int32_t *>address(offsets), NULL, address(mass), address(sums),
         address(cluster_mass),
@@ -222,19 +247,18 @@ def scatter(rows, term, shares, row_weights, offsets, mass, sums, cluster_mass, 
     cdef const Kernels *kernels = kernels_for(shares)
     cdef double work = work_of(rows, task.share_width * term.effort)
     cdef int64_t n_rows = len(shares), start = 0, stop
-    cdef const int32_t[::1] cuts = rows.cuts(min(threads, at_least_one(n_rows * work / THREAD_WORK)))
-    cdef int part, parts = cuts.shape[0] - 1
+    cdef int part, parts = len(slices) // at_least_one(task.n_rows)
     while start < n_rows:
-        stop = min(start + at_least_one(SLICE_WORK / work) * parts, n_rows)
+        stop = min(start + at_least_one(STINT_WORK / work) * parts, n_rows)
         for part in prange(parts, schedule="static", num_threads=parts, nogil=True):
-            kernels.scatter(&task, start, stop, cuts[part], cuts[part + 1])
+            kernels.scatter(&task, start, stop, part)
         n_regions += 1
         PyErr_CheckSignals()
         start = stop
     return DONE
 
 
-def sweep(rows, mass, weights, clusters, state, pace, int n_blocks, int threads):
+def sweep(rows, slices, mass, weights, clusters, state, pace, int n_blocks, int threads):
     """Revisit each block of rows and add its steps to the clusters. With no blocks, add nothing."""
     global n_regions
     cdef Revisit visit = Revisit(
@@ -245,7 +269,7 @@ def sweep(rows, mass, weights, clusters, state, pace, int n_blocks, int threads)
         address(state.expected), address(state.steps), <uint8_t *>address(state.moved),
     )
     cdef Scatter add = Scatter(
-        visit.rows, LINEAR, visit.clusters.width, visit.share_width, visit.steps,
+        packed_of(slices), len(rows), LINEAR, visit.clusters.width, visit.share_width, visit.steps,
         visit.row_weights, NULL, NULL, NULL, visit.offsets, visit.moved, visit.mass,
         address(clusters.sums), address(clusters.mass),
     )
@@ -257,11 +281,10 @@ def sweep(rows, mass, weights, clusters, state, pace, int n_blocks, int threads)
 
     cdef double block_work = n_rows * work / n_blocks
     threads = min(threads, at_least_one(block_work / THREAD_WORK))
-    cdef const int32_t[::1] cuts = rows.cuts(threads)
     cdef int64_t chunk = at_least_one(CHUNK_WORK / work), start, stop, first
-    cdef int part, parts = cuts.shape[0] - 1, block, begin = 0, end
+    cdef int part, parts = len(slices) // add.n_rows, block, begin = 0, end
     while begin < n_blocks:
-        end = min(begin + at_least_one(SLICE_WORK * threads / block_work), n_blocks)
+        end = min(begin + at_least_one(STINT_WORK * threads / block_work), n_blocks)
         with nogil, parallel(num_threads=threads):
             for block in range(begin, end):
                 start = n_rows * block // n_blocks
@@ -269,7 +292,7 @@ def sweep(rows, mass, weights, clusters, state, pace, int n_blocks, int threads)
                 for first in prange(start, stop, chunk, schedule="dynamic"):
                     kernels.revisit(&visit, first, min(first + chunk, stop))
                 for part in prange(parts, schedule="static"):
-                    kernels.scatter(&add, start, stop, cuts[part], cuts[part + 1])
+                    kernels.scatter(&add, start, stop, part)
         n_regions += 1
         PyErr_CheckSignals()
         begin = end

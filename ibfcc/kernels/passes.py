@@ -45,9 +45,13 @@ class Clusters(NamedTuple):
     blend: float = BLEND
 
     @classmethod
-    def empty(cls, n_columns: int, n_clusters: int, dtype: DTypeLike) -> Self:
-        sums = new_table(n_columns, n_clusters, dtype)
+    def empty(cls, n_columns: int, n_clusters: int, dtype: DTypeLike, threads: int = 0) -> Self:
+        sums = new_table(n_columns, n_clusters, dtype, threads)
         return cls(n_clusters, sums, new_table(1, n_clusters, dtype)[0])
+
+    def clear(self, threads: int) -> None:
+        _parallel.clear(self.sums, threads)
+        self.mass[:] = 0
 
 
 class Softened(NamedTuple):
@@ -112,8 +116,7 @@ def pack(
 
     The arrays of `spent`, an earlier result of this type, are overwritten if they are a close fit.
     """
-    bounds = np.zeros(len(rows) + 1, np.int64)
-    np.cumsum(rows.lengths(), out=bounds[1:])
+    bounds = _bounds_of(rows)
     size = bounds[-1] + _parallel.SPARE_SLOTS
     if spent is not None and size <= len(spent.data) <= 1.2 * size:
         indices, data = spent.indices, spent.data
@@ -127,6 +130,7 @@ def pack(
 def repack(rows: Rows, mass: NDArray | None, packed: Rows, threads: int) -> None:
     """Overwrite what `pack` made of these rows, as when their column weights have changed."""
     mass = None if mass is None else np.ascontiguousarray(mass, np.float64)
+    packed.sliced.clear()
     _check(_parallel.pack(rows, mass, packed, threads), rows)
 
 
@@ -152,7 +156,8 @@ def scatter(
     weights: NDArray | None = None,
 ) -> None:
     """sums[j, c] += the sum of weights[i] * shares[i, c] * term down column j."""
-    _parallel.scatter(rows, term, shares, weights, None, None, sums, None, threads)
+    slices = _slices_of(rows, shares.shape[1] * term.effort, threads)
+    _parallel.scatter(rows, slices, term, shares, weights, None, None, sums, None)
 
 
 def absorb(
@@ -165,8 +170,9 @@ def absorb(
     offsets: NDArray | None = None,
 ) -> None:
     """Add rows to the clusters by their memberships."""
+    slices = _slices_of(rows, memberships.shape[1], threads)
     _parallel.scatter(
-        rows, LINEAR, memberships, weights, offsets, mass, clusters.sums, clusters.mass, threads
+        rows, slices, LINEAR, memberships, weights, offsets, mass, clusters.sums, clusters.mass
     )
 
 
@@ -203,7 +209,8 @@ def sweep(
     With no blocks, only the costs and their summaries change.
     """
     pace = pace if n_blocks else pace._replace(smallest_step=2.0)
-    _parallel.sweep(rows, mass, weights, clusters, state, pace, n_blocks, threads)
+    slices = _slices_of(rows, state.costs.shape[1], threads) if n_blocks else rows
+    _parallel.sweep(rows, slices, mass, weights, clusters, state, pace, n_blocks, threads)
 
 
 def assign(
@@ -232,6 +239,32 @@ def inform(
     information, totals = np.empty(len(evidence)), np.empty(len(evidence))
     _parallel.inform(clusters, evidence, prior, information, totals, threads)
     return information, totals
+
+
+def _slices_of(rows: Rows, width: int, threads: int) -> Rows:
+    """The rows with their columns shared out among threads. One such copy is kept with them."""
+    parts = _parallel.useful_slices(rows, width, threads)
+    for count, slices in rows.sliced.items():
+        if parts <= count <= threads:
+            return slices
+    if parts == 1:
+        return rows
+    rows.sliced.clear()
+    bounds = _bounds_of(rows)
+    size = bounds[-1] + _parallel.SPARE_SLOTS
+    starts, stops = np.empty((2, parts * len(rows)), np.int64)
+    indices, data = np.empty(size, np.int32), np.empty(size, rows.data.dtype)
+    indices[bounds[-1] :] = 0
+    slices = Rows(starts, stops, indices, data, rows.n_columns)
+    _parallel.slice(rows, rows.limits(parts), bounds, slices, threads)
+    return rows.sliced.setdefault(parts, slices)
+
+
+def _bounds_of(rows: Rows) -> NDArray:
+    """How many entries come before each row, and then how many there are."""
+    bounds = np.zeros(len(rows) + 1, np.int64)
+    np.cumsum(rows.lengths(), out=bounds[1:])
+    return bounds
 
 
 def _check(status: int, rows: Rows | None = None) -> None:

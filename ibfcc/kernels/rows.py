@@ -27,7 +27,7 @@ class Rows:
     selection: NDArray | None = None
     column_map: NDArray | None = None
     column_weights: NDArray | None = None
-    _cuts: dict[int, NDArray] = field(default_factory=dict, init=False)
+    sliced: dict[int, "Rows"] = field(default_factory=dict, init=False)  # by number of slices
 
     @classmethod
     def of(cls, matrix: Any, allow_negative: bool = False) -> Self:
@@ -54,6 +54,10 @@ class Rows:
         """About how many entries a row has."""
         return len(self.data) / max(len(self.starts), 1)
 
+    @property
+    def nbytes(self) -> int:
+        return self.indices.nbytes + self.data.nbytes
+
     def lengths(self) -> NDArray:
         """How many entries each row stores."""
         which = slice(None) if self.selection is None else self.selection
@@ -68,15 +72,11 @@ class Rows:
         """The same rows, with columns renumbered (-1 drops one) and then weighted."""
         return replace(self, column_map=column_map, column_weights=column_weights)
 
-    def cuts(self, parts: int) -> NDArray:
-        """Bounds of up to `parts` ranges of columns that hold about as many entries each."""
-        if parts not in self._cuts:
-            inner: Any = []
-            if parts > 1:
-                sample = np.sort(self.indices[:: 1 + len(self.indices) // 4001])
-                inner = sample[np.arange(1, parts) * len(sample) // parts]
-            self._cuts[parts] = np.unique(np.r_[0, inner, _LAST_COLUMN]).astype(np.int32)
-        return self._cuts[parts]
+    def limits(self, parts: int) -> NDArray:
+        """The ends of this many ranges of columns that hold about as many entries each."""
+        sample = np.sort(self.indices[:: 1 + len(self.indices) // 4001])
+        inner = sample[np.arange(1, parts) * len(sample) // parts]
+        return np.append(inner, _LAST_COLUMN).astype(np.int32)
 
     def refuse(self, row: int) -> NoReturn:
         """Say what is wrong with a row that a kernel would not read."""

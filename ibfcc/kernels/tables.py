@@ -17,10 +17,16 @@ def table_width(n_clusters: int, dtype: DTypeLike) -> int:
     return -(-n_clusters * itemsize // vector) * vector // itemsize
 
 
-def new_table(n_rows: int, n_clusters: int, dtype: DTypeLike) -> NDArray:
-    """A table of zeros. Its pages are first touched by the threads that fill it."""
+def new_table(n_rows: int, n_clusters: int, dtype: DTypeLike, threads: int = 0) -> NDArray:
+    """A table of zeros. Its pages are first touched by the threads that fill it.
+
+    For a table that threads will add to, give their number, and they write the zeros now. To read
+    an untouched page and then write to it would interrupt them all.
+    """
     width, itemsize = table_width(n_clusters, dtype), np.dtype(dtype).itemsize
-    memory = np.zeros(n_rows * width + _CACHE_LINE // itemsize, dtype)
+    memory = (np.empty if threads else np.zeros)(n_rows * width + _CACHE_LINE // itemsize, dtype)
+    if threads:
+        _parallel.clear(memory, threads)
     start = -_parallel.location(memory) % _CACHE_LINE // itemsize
     return memory[start : start + n_rows * width].reshape(n_rows, width)
 

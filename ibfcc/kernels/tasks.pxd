@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 
 
 cdef extern from "kernels.h" nogil:
-    enum: LOOKAHEAD
+    enum: LOOKAHEAD, SLICE_BATCH
 
     enum Type:
         FLOAT32, FLOAT64, INT32, INT64
@@ -43,6 +43,13 @@ cdef extern from "kernels.h" nogil:
         const double *mass
         Packed rows
 
+    ctypedef struct Slice:
+        Packed rows
+        int64_t n_rows, n_slices
+        const int32_t *limits
+        const int64_t *bounds
+        Packed slices
+
     ctypedef struct Gather:
         Packed rows
         Term term
@@ -56,7 +63,8 @@ cdef extern from "kernels.h" nogil:
         void *costs
 
     ctypedef struct Scatter:
-        Packed rows
+        Packed slices
+        int64_t n_rows
         Term term
         int64_t width, share_width
         const void *shares
@@ -125,8 +133,8 @@ cdef extern from "kernels.h" nogil:
     ctypedef int64_t (*RowKernel)(const void *task, int64_t first, int64_t last) noexcept nogil
 
     ctypedef struct Kernels:
-        RowKernel scan, pack, gather, soften, revisit, assign, inform
-        void (*scatter)(const Scatter *, int64_t, int64_t, int32_t, int32_t) noexcept nogil
+        RowKernel scan, pack, slice, gather, soften, revisit, assign, inform
+        void (*scatter)(const Scatter *, int64_t, int64_t, int64_t) noexcept nogil
 
     ctypedef struct Variant:
         const char *name

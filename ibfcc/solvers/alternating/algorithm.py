@@ -30,7 +30,8 @@ class Algorithm(ABC):
 
     def __init__(self, sample: Sample, n_clusters: int) -> None:
         cells = (len(sample.rows) + sample.rows.n_columns) * table_width(n_clusters, np.float64)
-        require_memory(cells * 8 * _TABLES, f"A fit of {n_clusters:,} clusters")
+        slices = sample.rows.nbytes * (sample.threads > 1)
+        require_memory(cells * 8 * _TABLES + slices, f"A fit of {n_clusters:,} clusters")
         self.sample, self.n_clusters = sample, n_clusters
         self.memberships, self.costs = sample.row_table(n_clusters), sample.row_table(n_clusters)
         self.scratch = sample.column_table(n_clusters)

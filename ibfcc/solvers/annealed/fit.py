@@ -18,6 +18,7 @@ from ibfcc.solvers.contract import Job, Solution
 _SMALL_TEXT = 100_000  # entries, over all starts
 _MOST_STARTS = 4
 _TABLES = 4  # about how many a fit holds at once, for rows and for columns
+_COPIES = 2  # of the sample: with weighted columns, and sliced for threads
 
 
 def fit(rows: Rows, weights: NDArray, job: Job, t_u: float | None, t_v: float | None) -> Solution:
@@ -32,7 +33,7 @@ def fit(rows: Rows, weights: NDArray, job: Job, t_u: float | None, t_v: float | 
         return solution
 
     def add_up(model: AnnealedModel) -> streaming.Statistics:
-        return streaming.Tally(model).add(rows, weights, job.threads)
+        return streaming.Tally(model, job.threads).add(rows, weights)
 
     return streaming.refine(solution, sample, drawn.weights, drawn.used, add_up, job, t_u)
 
@@ -43,7 +44,7 @@ def fit_sample(
     """Anneal all of these rows, from each start, and keep the lowest objective."""
     sample = prepare(rows, weights, job.rng, job.threads, job.guided)
     cells = (len(sample.rows) + sample.rows.n_columns) * table_width(job.n_clusters, sample.dtype)
-    size = _TABLES * cells * sample.dtype.itemsize + 2 * sample.rows.data.nbytes
+    size = _TABLES * cells * sample.dtype.itemsize + _COPIES * sample.rows.nbytes
     require_memory(size, f"A fit of {job.n_clusters:,} clusters")
     n_starts = 1 if job.init is not None else job.n_init or _starts_for(sample)
     best = None

@@ -1,6 +1,7 @@
 """A fuzzy partition of the sample, and the steps that improve it."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,11 +35,14 @@ class Partition:
         self.floor = 1.0  # the weight of a column about which nothing is known
         self.objective = 0.0
         self.extra_price = 0.0  # what it took to keep strangers out of small clusters
-        self._clusters = Clusters.empty(self.rows.n_columns, n_clusters, sample.dtype)
         self._counted = False
         self._whole = float(self.importance.sum())
         self._totals = self._column_totals()
         self._entropy = entropy_of(self._totals)
+
+    @cached_property
+    def _clusters(self) -> Clusters:
+        return Clusters.empty(self.rows.n_columns, self.n_clusters, self.sample.dtype, self.threads)
 
     @property
     def clusters(self) -> Clusters:
@@ -54,7 +58,7 @@ class Partition:
     def recount(self) -> None:
         """Have the clusters added up afresh from the memberships, when they are next needed."""
         if self._counted:
-            self._clusters.sums[:] = self._clusters.mass[:] = 0
+            self._clusters.clear(self.threads)
             self._counted = False
         self.state.top[:] = 0  # so that no row counts as settled
 
@@ -80,6 +84,7 @@ class Partition:
         self.column_weights, self.floor = found + floor, floor
         weighted = sample.rows.read_as(None, self.column_weights)
         if self.rows is sample.rows:
+            sample.rows.sliced.clear()
             self.rows = passes.pack(
                 weighted, weighted.n_columns, sample.mass, sample.dtype, self.threads
             )

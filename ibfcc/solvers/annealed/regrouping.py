@@ -105,10 +105,8 @@ def _twins(partition: Partition, labels: NDArray, sizes: NDArray) -> list[tuple[
     """Disjoint pairs (keep, drop): the first is the next best cluster for the second's rows."""
     n_rows, n_clusters, dtype = len(labels), partition.n_clusters, partition.sample.dtype
     bounds = np.arange(n_rows + 1)
-    by_label = Rows(
-        bounds[:-1], bounds[1:], labels.astype(np.int32), partition.importance.astype(dtype),
-        n_clusters,
-    )  # fmt: skip
+    by_label = Rows(bounds[:-1], bounds[1:], labels, np.ones(n_rows), n_clusters)
+    by_label = passes.pack(by_label, n_clusters, partition.importance, dtype, partition.threads)
     totals = new_table(n_clusters, n_clusters, dtype)
     passes.scatter(by_label, passes.LINEAR, partition.state.costs, totals, partition.threads)
     filled = np.flatnonzero(sizes)
@@ -147,7 +145,8 @@ def _confined(
     parts = 2 if sweeps else 1
     state = RowState(one_hot(halves, parts, sample.dtype), (parts * labels).astype(np.int32))
     room = parts * partition.n_clusters + table_width(parts, sample.dtype)
-    clusters = Clusters.empty(rows.n_columns, room, sample.dtype)._replace(n_clusters=parts)
+    clusters = Clusters.empty(rows.n_columns, room, sample.dtype, threads)
+    clusters = clusters._replace(n_clusters=parts)
     passes.absorb(
         rows, sample.mass, sample.weights, state.memberships, clusters, threads, state.offsets
     )

@@ -73,7 +73,7 @@ def prepare(
     rows, n_columns = rows.take(kept[chosen]), int(np.count_nonzero(used))
     dtype = np.float64 if _contrast(rows, n_columns) < _LOW_CONTRAST else np.float32
     packed = passes.pack(rows, n_columns, mass, dtype, threads)
-    counts = new_table(n_columns, 1, dtype)
+    counts = new_table(n_columns, 1, dtype, threads)
     passes.scatter(packed, passes.COUNT, one_hot(0 * chosen, 1, dtype), counts, threads)
     return Sample(
         packed,

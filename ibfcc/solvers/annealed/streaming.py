@@ -52,9 +52,9 @@ class Tally:
     Each sum takes its rows in order, so its bits don't depend on how they are cut into chunks.
     """
 
-    def __init__(self, model: AnnealedModel) -> None:
-        self.model, self.loss, self.n_entries = model, 0.0, 0.0
-        self.clusters = Clusters.empty(model.n_used, model.n_clusters, np.float64)
+    def __init__(self, model: AnnealedModel, threads: int) -> None:
+        self.model, self.threads, self.loss, self.n_entries = model, threads, 0.0, 0.0
+        self.clusters = Clusters.empty(model.n_used, model.n_clusters, np.float64, threads)
 
     @property
     def statistics(self) -> Statistics:
@@ -65,9 +65,9 @@ class Tally:
         sums, mass, _, _ = self.statistics
         sums[:], mass[:], self.loss, self.n_entries = earlier
 
-    def add(self, rows: Rows, weights: NDArray, threads: int) -> Statistics:
+    def add(self, rows: Rows, weights: NDArray) -> Statistics:
         """Add these rows. Returns the statistics so far, which later rows will overwrite."""
-        model, lanes = self.model, table_width(1, np.float64)
+        model, threads, lanes = self.model, self.threads, table_width(1, np.float64)
         step = 1 + int(_BATCH_ENTRIES // (rows.mean_length + 16))
         packed, shares = None, new_table(min(step, len(rows)), lanes, np.float64)
         for start in range(0, len(rows), step):
