@@ -16,7 +16,7 @@ INLINE void cost_group(int count, const real *held, real weight, const Clusters 
     for (int64_t k = 0; k < row.length; k++) {
         const real *cell = sums + row.columns[k] * width;
         vec x = splat(row.values[k]);
-        prefetch(sums + row.columns[k + LOOKAHEAD] * width, count);
+        prefetch(count, sums + row.columns[k + LOOKAHEAD] * width);
         for (int v = 0; v < count; v++) {
             vec y = load(cell + v * LANES) + x * slopes[v];
             /* Rounding can leave less in a sum than the row put in. */
@@ -105,45 +105,75 @@ INLINE void write_row(const Assign *task, const real *row, void *table, int64_t 
 }
 
 /* Floats that sum to 1 are some 1e-7 off when read as doubles. */
-INLINE void renormalise(double *memberships, int64_t n_clusters)
+INLINE void renormalise(double *memberships, const real *floats, int64_t n_clusters)
 {
-    double total = total_of(memberships, n_clusters);
+    double total = 0;
     for (int64_t c = 0; c < n_clusters; c++)
-        memberships[c] /= total;
+        total += floats[c];
+    for (int64_t c = 0; c < n_clusters; c++)
+        memberships[c] = floats[c] * (1 / total);
+}
+
+/* The first cluster that has this membership. */
+INLINE int64_t label_of(const real *memberships, int64_t width, real top)
+{
+    vec lanes = __builtin_convertvector(lane_numbers(), vec), first = splat(-INFINITY);
+    for (int64_t c = 0; c < width; c += LANES)
+        first = larger(first, choose((bits)(load(memberships + c) < top), first, -lanes - (real)c));
+    return (int64_t)-lane_max(first);
+}
+
+INLINE int64_t find_costs(const Assign *task, int64_t i, Row *row, real *costs)
+{
+    const Clusters *clusters = &task->clusters;
+    int64_t status = load_row(&task->source, i, row);
+    if (status != DONE)
+        return status;
+    /* The first entries' sums arrive while the row is scaled. A narrow table is in the cache. */
+    if (clusters->width > LANES)
+        for (int k = 0; k < LOOKAHEAD; k++)
+            WITH_COUNT(clusters->width / LANES, prefetch,
+                       (const real *)clusters->sums + row->columns[k] * clusters->width)
+    double mass = clip(sqrt(total_of(row) / task->typical_total), 1e-6, task->largest_mass);
+    real *values = scale_row(&task->source, row, mass);
+    cost_row(NULL, 0, clusters, (Entries){row->columns, values, row->length}, (real)mass, 0,
+             clusters->width, costs);
+    task->mass[i] = row->length ? mass : 0;
+    return DONE;
 }
 
 static int64_t assign_rows(const void *arguments, int64_t first, int64_t last)
 {
+    enum { BATCH = 16 }; /* so that the steps for neighbouring rows overlap in the processor */
     const Assign *task = arguments;
-    const Clusters *clusters = &task->clusters;
-    real *costs = malloc(clusters->width * sizeof(real));
+    int64_t n_clusters = task->clusters.n_clusters, width = task->clusters.width, status = DONE;
+    real coldness = coldness_of(task->clusters.temperature), tops[BATCH];
+    real *costs = malloc(BATCH * width * sizeof(real));
     if (!costs)
         return NO_MEMORY;
     Row row = {0};
-    int64_t status = DONE;
-    for (int64_t i = first; i < last && (status = load_row(&task->source, i, &row)) == DONE; i++) {
-        double total = total_of(row.values, row.length);
-        double mass = fmin(sqrt(total / task->typical_total), task->largest_mass);
-        mass = fmax(mass, 1e-6);
-        real *values = (real *)row.spare_values;
-        scale_row(&task->source, &row, mass, values);
-        cost_row(NULL, 0, clusters, (Entries){row.columns, values, row.length}, (real)mass, 0,
-                 clusters->width, costs);
-        if (task->costs)
-            write_row(task, costs, task->costs, i);
-        Winner winner = softmax(costs, clusters->n_clusters, clusters->width,
-                                coldness_of(clusters->temperature), costs);
-        if (task->memberships) {
-            write_row(task, costs, task->memberships, i);
-            if (task->out_type == FLOAT64 && REAL_BITS == 32)
-                renormalise((double *)task->memberships + i * task->out_width, clusters->n_clusters);
+    for (int64_t start = first; start < last && status == DONE; start += BATCH) {
+        int64_t count = 0;
+        while (count < BATCH && start + count < last &&
+               (status = find_costs(task, start + count, &row, costs + count * width)) == DONE)
+            count++;
+        for (int64_t i = 0; i < count; i++) {
+            real *own = costs + i * width;
+            if (task->costs)
+                write_row(task, own, task->costs, start + i);
+            Winner winner = softmax(own, n_clusters, width, coldness, own);
+            task->lowest[start + i] = winner.lowest;
+            tops[i] = winner.top;
         }
-        int64_t label = 0;
-        while (label < clusters->n_clusters - 1 && costs[label] != winner.top)
-            label++;
-        task->labels[i] = label;
-        task->lowest[i] = winner.lowest;
-        task->mass[i] = row.length ? mass : 0;
+        for (int64_t i = 0; i < count; i++) {
+            const real *own = costs + i * width;
+            task->labels[start + i] = label_of(own, width, tops[i]);
+            if (task->memberships && task->out_type == FLOAT64 && REAL_BITS == 32)
+                renormalise((double *)task->memberships + (start + i) * task->out_width, own,
+                            n_clusters);
+            else if (task->memberships)
+                write_row(task, own, task->memberships, start + i);
+        }
     }
     free(row.memory);
     free(costs);
@@ -173,7 +203,7 @@ static int64_t inform_columns(const void *arguments, int64_t first, int64_t last
             vec posterior = larger(load(sums + c), splat(0)) * per_total + share * (1 - trust);
             information += posterior * logarithm(posterior / share);
         }
-        task->information[j] = fmax(lane_sum(information), 0);
+        task->information[j] = clip(lane_sum(information), 0, INFINITY);
         task->totals[j] = total;
     }
     return DONE;

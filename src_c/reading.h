@@ -10,6 +10,9 @@ typedef struct {
     int untidy; /* out of order, or holding duplicates or zeros */
 } Row;
 
+/* So many zeros follow a row, and loops over it need no tail. */
+enum { PADDING = 8 };
+
 /* A row whose sum is smaller than this cannot be scaled, and counts as empty. */
 #define SMALLEST_TOTAL 1e-300
 
@@ -51,6 +54,13 @@ INLINE int64_t offset_at(const void *offsets, enum Type type, int64_t at)
         values[k] = (double)value;                                                                 \
     }
 
+INLINE void end_row(Row *row, int64_t length)
+{
+    row->length = length;
+    memset(row->columns + length, 0, PADDING * sizeof(int32_t));
+    memset(row->values + length, 0, PADDING * sizeof(double));
+}
+
 /* Copies the row that comes at `position` as it is stored. Returns a Status. */
 static int64_t read_row(const Source *source, int64_t position, Row *row)
 {
@@ -78,7 +88,7 @@ static int64_t read_row(const Source *source, int64_t position, Row *row)
     }
     for (int64_t k = 1; k < length; k++)
         untidy |= columns[k] <= columns[k - 1];
-    row->length = length;
+    end_row(row, length);
     row->untidy = untidy;
     return bad || (negative && !source->allow_negative) ? number : DONE;
 }
@@ -142,7 +152,7 @@ static void tidy(Row *row)
         row->values[kept] = row->spare_values[k];
         kept += row->spare_values[k] != 0;
     }
-    row->length = kept;
+    end_row(row, kept);
 }
 
 static void renumber(Row *row, const int32_t *restrict column_map)
@@ -161,7 +171,7 @@ static void renumber(Row *row, const int32_t *restrict column_map)
         values[kept] = values[k];
         kept += column >= 0;
     }
-    row->length = kept;
+    end_row(row, kept);
 }
 
 /* Reads a row, tidy and with its new column numbers. Returns a Status. */
@@ -177,35 +187,57 @@ static int64_t load_row(const Source *source, int64_t position, Row *row)
     return DONE;
 }
 
-/* Four running sums, so that the additions overlap. */
-static double total_of(const double *values, int64_t length)
+typedef double doubles __attribute__((vector_size(VECTOR_BYTES), aligned(8), may_alias));
+enum { DOUBLES = VECTOR_BYTES / sizeof(double) };
+
+INLINE double total_of(const Row *row)
 {
-    double sums[4] = {0};
-    int64_t k = 0;
-    for (; k + 4 <= length; k += 4)
-        for (int lane = 0; lane < 4; lane++)
-            sums[lane] += values[k + lane];
-    for (; k < length; k++)
-        sums[0] += values[k];
-    double total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    doubles sums[PADDING / DOUBLES] = {0};
+    for (int64_t k = 0; k < row->length; k += PADDING)
+        for (int v = 0; v < PADDING / DOUBLES; v++)
+            sums[v] += *(const doubles *)(row->values + k + v * DOUBLES);
+    double s[PADDING];
+    memcpy(s, sums, sizeof s);
+    double total = ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]));
     return total < SMALLEST_TOTAL ? 0 : total;
 }
 
-/* Writes the row's values, weighted by column and scaled to sum to `mass`. */
-static void scale_row(const Source *source, Row *row, double mass, real *restrict out)
+INLINE void weigh_row(Row *row, const double *column_weights)
 {
     double *restrict values = row->values;
+    const int32_t *restrict columns = row->columns;
+    for (int64_t k = 0, length = row->length; k < length; k += PADDING)
+        for (int64_t at = k; at < k + PADDING; at += DOUBLES) {
+            doubles weights;
+            for (int lane = 0; lane < DOUBLES; lane++)
+                weights[lane] = column_weights[columns[at + lane]];
+            *(doubles *)(values + at) *= weights;
+        }
+}
+
+/* The row's values times a factor, as reals, in its spare array. */
+INLINE real *as_reals(Row *row, double factor)
+{
+    typedef real reals __attribute__((vector_size(DOUBLES * sizeof(real))));
+    real *out = (real *)row->spare_values;
+    const double *values = row->values;
+    for (int64_t k = 0, length = row->length; k < length; k += PADDING)
+        for (int64_t at = k; at < k + PADDING; at += DOUBLES) {
+            reals scaled = __builtin_convertvector(*(const doubles *)(values + at) * factor, reals);
+            memcpy(out + at, &scaled, sizeof scaled);
+        }
+    return out;
+}
+
+/* The row's values, weighted by column and scaled to sum to `mass`. */
+INLINE real *scale_row(const Source *source, Row *row, double mass)
+{
     if (source->column_weights)
-        for (int64_t k = 0; k < row->length; k++)
-            values[k] *= source->column_weights[row->columns[k]];
-    double total = total_of(values, row->length);
-    if (total == 0 || mass == 0) {
+        weigh_row(row, source->column_weights);
+    double total = total_of(row);
+    if (total == 0 || mass == 0)
         row->length = 0;
-        return;
-    }
-    double factor = mass / total;
-    for (int64_t k = 0; k < row->length; k++)
-        out[k] = (real)(values[k] * factor);
+    return as_reals(row, mass / total);
 }
 
 /* A row's fingerprint is its mean of a hash of the columns, between 0 and 1. It is the same for
@@ -226,14 +258,14 @@ static int64_t scan_rows(const void *arguments, int64_t first, int64_t last)
             for (int64_t k = 0; k < length; k++)
                 if (!__atomic_load_n(used + columns[k], __ATOMIC_RELAXED) && values[k] != 0)
                     __atomic_store_n(used + columns[k], 1, __ATOMIC_RELAXED);
-        double total = total_of(values, length);
+        double total = total_of(&row);
         for (int64_t k = 0; k < length; k++) {
             uint32_t hash = ((uint32_t)columns[k] + 1) * 0x9E3779B1u;
             hash = (hash ^ hash >> 15) * 0x85EBCA77u;
             values[k] *= (int32_t)((hash ^ hash >> 13) >> 1) * 0x1p-31;
         }
         task->totals[i] = total;
-        task->fingerprints[i] = total ? total_of(values, length) / total : 0;
+        task->fingerprints[i] = total ? total_of(&row) / total : 0;
     }
     free(row.memory);
     return status;
@@ -246,12 +278,8 @@ static int64_t pack_rows(const void *arguments, int64_t first, int64_t last)
     int64_t status = DONE;
     for (int64_t i = first; i < last && (status = load_row(&task->source, i, &row)) == DONE; i++) {
         int64_t start = task->rows.starts[i];
-        real *values = (real *)task->rows.values + start;
-        if (task->mass)
-            scale_row(&task->source, &row, task->mass[i], values);
-        else
-            for (int64_t k = 0; k < row.length; k++)
-                values[k] = (real)row.values[k];
+        real *values = task->mass ? scale_row(&task->source, &row, task->mass[i]) : as_reals(&row, 1);
+        memcpy((real *)task->rows.values + start, values, row.length * sizeof(real));
         memcpy(task->rows.columns + start, row.columns, row.length * sizeof(int32_t));
         task->rows.stops[i] = start + row.length;
     }

@@ -14,7 +14,7 @@ INLINE bits are_clusters(int64_t first, int64_t n_clusters)
 /* Finite, so that the lowest cost, less itself, stays 0. */
 INLINE real coldness_of(double temperature)
 {
-    return (real)fmin(1 / temperature, REAL_BITS == 32 ? 1e30 : 1e300);
+    return (real)clip(1 / temperature, 0, REAL_BITS == 32 ? 1e30 : 1e300);
 }
 
 INLINE real lowest_of(const real *costs, int64_t n_clusters, int64_t width)

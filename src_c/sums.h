@@ -71,11 +71,11 @@ INLINE void gather_group(int count, enum Term term, const Gather *task, int64_t 
         int64_t cell = row.columns[k] * width + c, ahead = row.columns[k + LOOKAHEAD] * width + c;
         real x = row.values[k];
         vec log_x = log_for(term, row, k, logs);
-        prefetch(factors + ahead, count);
+        prefetch(count, factors + ahead);
         if (term == SQUARE || term == MERGE)
-            prefetch(with.centers + ahead, count);
+            prefetch(count, with.centers + ahead);
         if (term == MERGE)
-            prefetch(with.center_entropies + ahead, count);
+            prefetch(count, with.center_entropies + ahead);
         for (int v = 0; v < count; v++) {
             /* Two sums take turns, so that one addition need not wait for the last. */
             vec sum = others[v] + load(factors + cell + v * LANES) *
@@ -142,7 +142,7 @@ INLINE void scatter_group(int count, enum Term term, const Scatter *task, Entrie
         int64_t cell = row.columns[k] * width + c;
         real x = row.values[k];
         vec log_x = log_for(term, row, k, logs);
-        prefetch(sums + row.columns[k + LOOKAHEAD] * width + c, count);
+        prefetch(count, sums + row.columns[k + LOOKAHEAD] * width + c);
         for (int v = 0; v < count; v++, cell += LANES)
             store(sums + cell, load(sums + cell) +
                                    weighted[v] * term_of(term, with, x, log_x, cell, c + v * LANES));

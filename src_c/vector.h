@@ -46,7 +46,7 @@ INLINE vec load(const real *from)
 
 INLINE void store(real *to, vec value) { memcpy(to, &value, sizeof value); }
 
-INLINE void prefetch(const real *from, int count)
+INLINE void prefetch(int count, const real *from)
 {
     for (int byte = 0; byte < count * VECTOR_BYTES; byte += 64)
         __builtin_prefetch((const char *)from + byte);
@@ -76,6 +76,12 @@ INLINE vec larger(vec a, vec b) { return MAXIMUM(pd)(a, b); }
 #else
 INLINE vec larger(vec a, vec b) { return choose((bits)(a > b), a, b); }
 #endif
+
+/* fmin and fmax are calls into the C library. */
+INLINE double clip(double value, double low, double high)
+{
+    return value < low ? low : value > high ? high : value;
+}
 
 INLINE vec magnitude(vec value) { return (vec)((bits)value & ~(bits)splat(-0.0)); }
 

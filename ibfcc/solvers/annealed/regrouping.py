@@ -91,9 +91,14 @@ def steadiest_price(partition: Partition, least: float, most: float) -> float:
     )
     costs, labels = state.costs[:, :n_clusters], state.memberships.argmax(axis=1)
     log_mass = np.log(np.maximum(clusters.mass[:n_clusters], 1))
+
+    def leaving(price: float, among: NDArray | slice = slice(None)) -> NDArray:
+        return (costs[among] - price * log_mass).argmin(axis=1) != labels[among]
+
+    restless = np.flatnonzero(leaving(most) | leaving(least))  # others stay at any price between
     prices = np.linspace(most, least, 5).tolist()
-    leaving = [np.mean((costs - price * log_mass).argmin(axis=1) != labels) for price in prices]
-    return prices[np.argmin(leaving)] if min(leaving) < _HARDLY_ANY else least
+    counts = [np.count_nonzero(leaving(price, restless)) for price in prices]
+    return prices[np.argmin(counts)] if min(counts) < _HARDLY_ANY * len(labels) else least
 
 
 def _naming(first: NDArray, second: NDArray) -> NDArray:
