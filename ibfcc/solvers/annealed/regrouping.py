@@ -47,7 +47,9 @@ def regroup(partition: Partition, swept_at: float, price: float) -> float | None
     losses = total_by_cluster(merged - own)
     halves = _confined(partition, price, labels, _misfits(labels, own, n_clusters), _SPLIT_SWEEPS)
     leaving = halves.memberships[:, 1] > 0.5
-    gains = total_by_cluster(own - halves.expected)
+    # Rows count in the half where they last lay: a whole block may rush into one that is drained.
+    lay_in = (leaving != halves.moved).astype(np.int64)
+    gains = total_by_cluster(own - halves.costs[np.arange(len(labels)), lay_in])
     moved = total_by_cluster(leaving)
     naming = _naming(moved, sizes - moved)
     splits = naming > 1e-9 * sizes
