@@ -205,3 +205,11 @@ def test_spare_clusters_do_not_blur_the_others(n_clusters):
     with pytest.warns(ConvergenceWarning, match="empty"):
         model = fit(np.kron(np.eye(2), np.ones((8, 3))), n_clusters)
     assert adjusted_rand_score(np.arange(16) // 8, model.labels_) == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_long_rows_in_unequal_groups_leave_no_cluster_empty(seed):
+    shares = np.geomspace(10, 1, 12)
+    counts, groups = planted(1500, 20_000, 12, tokens=600, own=0.4, seed=seed, shares=shares)
+    model = IBFCC(12, random_state=seed).fit(counts)
+    assert adjusted_rand_score(groups, model.labels_) > 0.99

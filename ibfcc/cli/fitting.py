@@ -87,7 +87,7 @@ def _select(args: argparse.Namespace, data: io.Dataset) -> Any:
     if isinstance(args.clusters, int):
         return None
     candidates = None if args.clusters == "auto" else args.clusters
-    with following("Choosing the number of clusters", "rounds") as show:
+    with following("Choosing the number of clusters", "pairs of fits") as show:
         return ibfcc.select_n_clusters(
             data.X, candidates, random_state=args.seed, n_threads=args.threads, callback=show
         )

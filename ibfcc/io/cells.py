@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 SEPARATOR = "\x1f"  # ASCII's unit separator
-_SAMPLE_ROWS = 200
+_SAMPLE_ROWS, _FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS = 200, 20, 100_000
 
 
 def pack(cells: list[str]) -> str:
@@ -44,7 +44,8 @@ class Table:
 
     @property
     def sample_step(self) -> int:
-        return len(self.rows) // _SAMPLE_ROWS + 1
+        size = min(max(_SAMPLE_CELLS // self.width, _FEWEST_SAMPLE_ROWS), _SAMPLE_ROWS)
+        return len(self.rows) // size + 1
 
     def samples(self, gaps: frozenset[str]) -> dict[str, Counter[str]]:
         """For each column, some filled cells from all along it. Only an empty one has none."""

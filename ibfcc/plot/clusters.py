@@ -44,7 +44,9 @@ def classes(model: Any, known: Sequence[Any], *, most: int = 30, ax: Any = None)
     """Where the rows of each of the `most` largest classes went. "" or None is no class."""
     if len(known) != len(model.labels_):
         raise ValueError(f"There are {len(known)} classes for {len(model.labels_)} rows.")
-    sizes = Counter(name for name in known if name not in ("", None))
+    known = np.asarray(known, object).tolist()
+    sizes = Counter(known)
+    del sizes[""], sizes[None]
     if not sizes:
         raise ValueError("No row has a class.")
     place = {name: index for index, (name, _) in enumerate(sizes.most_common(most))}
