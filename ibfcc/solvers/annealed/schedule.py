@@ -128,12 +128,14 @@ def rearrange(partition: Partition, temperature: float) -> Generator[float, None
         for sweep in range(1, COLD_SWEEPS + 1):
             yield partition.sweep(_cold(temperature, sweep)._replace(price=price))
         gain = to_beat - partition.objective - (judged_at - price) * _naming(partition)
-        if gain <= 0:
+        # Without a surcharge the moves paid for themselves, whatever this gain says: it is too low,
+        # since the earlier sums were smoothed by what annealing left of soft memberships.
+        if surcharge and gain <= 0:
             partition.relabel(labels)
             yield objective
             return
         partition.extra_price = price - least
-        if least and gain < _LEAST_GAIN * abs(objective) / partition.n_clusters:
+        if surcharge and gain < _LEAST_GAIN * abs(objective) / partition.n_clusters:
             return
 
 
