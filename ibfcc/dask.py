@@ -4,12 +4,12 @@
 the one thread that Dask gave it. `client` is by default the current `distributed.Client`.
 """
 
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
-from operator import attrgetter
 from typing import Any
 from uuid import uuid4
 
@@ -30,6 +30,7 @@ from ibfcc.solvers.contract import Model
 dask, distributed, arrays = (
     require(name, "dask") for name in ("dask", "distributed", "dask.array")
 )
+_MOST_PILES = 32  # that are brought together in one place
 
 
 def fit(model: IBFCC, blocks: Any, client: Any = None, *, sample_size: int | None = None) -> IBFCC:
@@ -74,21 +75,30 @@ def _parts_of(blocks: Any) -> list:
 
 
 def _draw(client: Any, parts: list, plan: Plan) -> Excerpt:
-    """Each worker draws from its blocks. Only the rows that make the whole sample travel."""
-    settings = plan.size(), plan.salt
-    tasks = [dask.delayed(_excerpt)(part, index, *settings) for index, part in enumerate(parts)]
-    piles = _reduce_on_workers(client, tasks, lambda *pair: _combine(pair, *settings))
-    summaries = client.gather(client.map(_summary, piles, pure=False))
-    if not (summaries := [summary for summary in summaries if summary]):
-        raise ValueError("None of the blocks has any rows.")
-    counts, hashes = zip(*summaries, strict=True)
-    size = plan.size(sum(counts))
-    ceiling = excerpts.ceiling_of(np.concatenate(hashes), size)
-    trim = partial(_combine, size=size, salt=plan.salt, ceiling=ceiling)
-    trimmed = client.gather([client.submit(trim, [pile], pure=False) for pile in piles])
-    drawn = _combine(trimmed, size, plan.salt, threads=plan.job.threads)
-    assert drawn is not None
-    return drawn.excerpt
+    """Each block offers its share of the sample, and half as much again.
+
+    A block that may hold more of the sample than it offered is read again, for a larger offer.
+    """
+    most, quota = plan.size(), 0
+    offers: dict[int, Any] = {}
+    short: Sequence[int] = range(len(parts))
+    while True:
+        quota = min(max(4 * quota, 3 * most // (2 * len(short)) + 32), most)
+        tasks = [dask.delayed(_offer)(parts[index], index, quota, plan.salt) for index in short]
+        offers.update(zip(short, client.compute(tasks), strict=True))
+        piles = list(offers.values())
+        while len(piles) > _MOST_PILES:
+            groups = [piles[at : at + _MOST_PILES] for at in range(0, len(piles), _MOST_PILES)]
+            piles = client.map(_combine, groups, size=most, salt=plan.salt, pure=False)
+        piles = client.gather(piles)
+        size = plan.size(sum(pile.excerpt.n_rows for pile in piles if pile))
+        drawn = _combine(piles, size, plan.salt, plan.job.threads)
+        if drawn is None:
+            raise ValueError("None of the blocks has any rows.")
+        ceiling = excerpts.ceiling_of(drawn.excerpt, size)
+        short = [index for index, reach in drawn.reaches.items() if reach < ceiling]
+        if not short or quota == most:
+            return drawn.excerpt
 
 
 def _add_up(client: Any, parts: list, n_rows: int, model: AnnealedModel) -> Statistics:
@@ -145,10 +155,10 @@ def _reduce_on_workers(client: Any, tasks: list, join: Callable[[Any, Any], Any]
 
 @dataclass(frozen=True)
 class _Pile:
-    """What was drawn from some blocks, and the first of them, by which an error names them."""
+    """What was drawn from some blocks, and up to which hash each of them was searched."""
 
-    index: int
     excerpt: Excerpt
+    reaches: dict[int, float]
 
 
 @contextmanager
@@ -162,32 +172,29 @@ def _reading(block: Any, index: int, n_columns: int | None = None) -> Iterator[R
         raise ValueError(f"Block {index}: {error}") from error
 
 
-def _excerpt(block: Any, index: int, size: int, salt: float) -> _Pile | None:
+def _offer(block: Any, index: int, size: int, salt: float) -> _Pile | None:
     if not has_rows(block):
         return None
     with _reading(block, index) as rows:
-        return _Pile(index, excerpts.excerpt_of(rows, np.ones(len(rows)), size, salt, 1))
+        excerpt = excerpts.excerpt_of(rows, np.ones(len(rows)), size, salt, 1)
+    return _Pile(excerpt, {index: excerpt.hashes.max() if len(excerpt.hashes) == size else 1.0})
 
 
 def _combine(
-    piles: Sequence[_Pile | None], size: int, salt: float, ceiling: float = 1.0, threads: int = 1
+    piles: Sequence[_Pile | None], size: int, salt: float, threads: int = 1
 ) -> _Pile | None:
-    filled = sorted(filter(None, piles), key=attrgetter("index"))
+    filled = [pile for pile in piles if pile]
     if not filled:
         return None
-    first, n_columns = filled[0].index, len(filled[0].excerpt.used)
+    n_columns = len(filled[0].excerpt.used)
     for pile in filled:
         if len(pile.excerpt.used) != n_columns:
             raise ValueError(
-                f"Block {pile.index} has {len(pile.excerpt.used)} columns, "
-                f"but block {first} has {n_columns}."
+                f"Block {min(pile.reaches)} has {len(pile.excerpt.used)} columns, "
+                f"but block {min(filled[0].reaches)} has {n_columns}."
             )
-    found = [pile.excerpt for pile in filled]
-    return _Pile(first, excerpts.combine(found, size, salt, threads, ceiling))
-
-
-def _summary(pile: _Pile | None) -> tuple[int, NDArray] | None:
-    return None if pile is None else (pile.excerpt.n_rows, pile.excerpt.hashes)
+    excerpt = excerpts.combine([pile.excerpt for pile in filled], size, salt, threads)
+    return _Pile(excerpt, dict(ChainMap(*(pile.reaches for pile in filled))))
 
 
 def _statistics(block: Any, index: int, model: AnnealedModel, n_rows: int) -> Statistics:

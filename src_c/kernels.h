@@ -45,6 +45,7 @@ typedef struct {
     Source source;
     double *totals, *fingerprints; /* out, for each row */
     uint8_t *used;                 /* ? out, for each column */
+    uint32_t salt;                 /* each gives other fingerprints */
 } Scan;
 
 typedef struct {

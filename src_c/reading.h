@@ -241,10 +241,11 @@ INLINE real *scale_row(const Source *source, Row *row, double mass)
 }
 
 /* A row's fingerprint is its mean of a hash of the columns, between 0 and 1. It is the same for
- * the same row however that is stored or scaled, and all but certainly differs between rows. */
+ * the same row however that is stored or scaled, and seldom the same for two others. */
 static int64_t scan_rows(const void *arguments, int64_t first, int64_t last)
 {
     const Scan *task = arguments;
+    const uint32_t salt = task->salt;
     Row row = {0};
     int64_t status = DONE;
     for (int64_t i = first; i < last && (status = read_row(&task->source, i, &row)) == DONE; i++) {
@@ -260,7 +261,7 @@ static int64_t scan_rows(const void *arguments, int64_t first, int64_t last)
                     __atomic_store_n(used + columns[k], 1, __ATOMIC_RELAXED);
         double total = total_of(&row);
         for (int64_t k = 0; k < length; k++) {
-            uint32_t hash = ((uint32_t)columns[k] + 1) * 0x9E3779B1u;
+            uint32_t hash = ((uint32_t)columns[k] + 1 + salt) * 0x9E3779B1u;
             hash = (hash ^ hash >> 15) * 0x85EBCA77u;
             values[k] *= (int32_t)((hash ^ hash >> 13) >> 1) * 0x1p-31;
         }

@@ -60,6 +60,21 @@ def test_a_sampled_corpus_gets_the_model_of_one_process(client, tmp_path):
     assert_same(ibfcc.load(tmp_path / "model"), model)
 
 
+@pytest.mark.parametrize(
+    "chunks",
+    [
+        [X[start : start + 40] for start in range(0, 3000, 40)],
+        [X[:2000], *(X[start : start + 100] for start in range(2000, 3000, 100))],
+        [X[:600]] * 8,
+    ],
+    ids=["many", "one large", "all alike"],
+)
+def test_the_sample_is_the_same_however_the_blocks_share_it(client, chunks):
+    model = fitted([dask.delayed(sparse.csr_array)(chunk) for chunk in chunks], client)
+    alone = IBFCC(5, random_state=0).fit_chunks(chunks, sample_size=400)
+    np.testing.assert_array_equal(model.objective_history_[:-1], alone.objective_history_[:-1])
+
+
 def test_one_worker_and_two_give_the_same_bits(client):
     both = fitted(BLOCKS, client)
     client.cluster.scale(1)

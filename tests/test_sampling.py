@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from support import planted
 
 from ibfcc import IBFCC
+from ibfcc.kernels import passes
 from ibfcc.kernels.rows import Rows
 from ibfcc.solvers.annealed import excerpts
 from ibfcc.solvers.annealed.drawing import draw
@@ -34,6 +35,20 @@ def test_a_sample_is_the_same_however_its_corpus_is_sorted_and_cut(seed):
     np.testing.assert_array_equal(combined.weights, drawn.weights)
     np.testing.assert_array_equal(combined.indices[: combined.stops[-1]], X[chosen].indices)
     assert combined.n_rows == len(origins)
+
+
+def test_unequal_rows_that_share_a_fingerprint_stay_apart():
+    pairs = np.transpose(np.triu_indices(700, 1))
+    rows = sparse.csr_array((np.ones(pairs.size), pairs.ravel(), range(0, pairs.size + 1, 2)))
+    _, places, counts = np.unique(
+        passes.scan(Rows.of(rows), 1)[1], return_inverse=True, return_counts=True
+    )
+    alike = np.flatnonzero(counts[places] > 1)
+    assert len(alike) >= 2
+    origins = np.random.default_rng(0).permutation(alike.repeat(3))
+    drawn = draw(Rows.of(rows[origins]), np.ones(len(origins)), len(origins), 0.5, 1)
+    assert sorted(origins[drawn.positions]) == alike.tolist()
+    assert set(drawn.weights) == {3}
 
 
 def test_every_row_is_as_likely_to_be_drawn_but_those_set_apart_are_certain():

@@ -165,10 +165,10 @@ def clear(array, int threads):
     return over_rows(clear_bytes, address(array), array.nbytes, 0.2, threads)
 
 
-def scan(source, totals, fingerprints, used, int threads):
+def scan(source, totals, fingerprints, used, salt, int threads):
     cdef Scan task = Scan(
         source_of(source), <double *>address(totals), <double *>address(fingerprints),
-        <uint8_t *>address(used),
+        <uint8_t *>address(used), salt,
     )
     cdef RowKernel kernel = variants[widest].by_type[<int>FLOAT64].scan
     return over_rows(kernel, &task, len(totals), work_of(source, 0), threads)

@@ -97,10 +97,12 @@ class RowState:
         self.moved = np.zeros(n_rows, np.uint8)
 
 
-def scan(rows: Rows, threads: int, used: NDArray | None = None) -> tuple[NDArray, NDArray]:
+def scan(
+    rows: Rows, threads: int, used: NDArray | None = None, salt: int = 0
+) -> tuple[NDArray, NDArray]:
     """Check every row, mark the columns in use, and return the rows' totals and fingerprints."""
     totals, fingerprints = np.empty(len(rows)), np.empty(len(rows))
-    _check(_parallel.scan(rows, totals, fingerprints, used, threads), rows)
+    _check(_parallel.scan(rows, totals, fingerprints, used, salt, threads), rows)
     return totals, fingerprints
 
 

@@ -1,5 +1,5 @@
 # The declarations of src_c/kernels.h, which documents them.
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
 
 cdef extern from "kernels.h" nogil:
@@ -37,6 +37,7 @@ cdef extern from "kernels.h" nogil:
         double *totals
         double *fingerprints
         uint8_t *used
+        uint32_t salt
 
     ctypedef struct Pack:
         Source source

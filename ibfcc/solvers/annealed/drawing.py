@@ -66,8 +66,9 @@ def draw(
         low = np.flatnonzero(hashes <= min(limit, ceiling))
         low = low[totals[low] > 0]
         positions = low if kept is None else kept[low]
+        marked = None if apart is None else apart[positions]
         order, copies = distinct(
-            totals[low], fingerprints[low], None if apart is None else apart[positions]
+            rows.take(positions), totals[low], fingerprints[low], marked, threads
         )
         if min(len(low), len(copies)) >= size or limit >= ceiling:
             break

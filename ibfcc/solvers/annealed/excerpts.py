@@ -40,29 +40,24 @@ def excerpt_of(
     return Excerpt(*arrays, drawn.weights, drawn.hashes, drawn.used, len(rows))
 
 
-def combine(
-    excerpts: Sequence[Excerpt], size: int, salt: float, threads: int, ceiling: float = 1.0
-) -> Excerpt:
+def combine(excerpts: Sequence[Excerpt], size: int, salt: float, threads: int) -> Excerpt:
     """What would be drawn from all of their parts at once, however they are ordered or grouped."""
     starts, stops, indices, data, weights, _, used, n_rows = zip(*excerpts, strict=True)
     shifts = np.repeat(np.cumsum([0, *map(len, data[:-1])]), list(map(len, starts)))
     bounds = np.concatenate(starts) + shifts, np.concatenate(stops) + shifts
     rows = Rows(*bounds, np.concatenate(indices), np.concatenate(data), len(used[0]))
-    combined = excerpt_of(rows, np.concatenate(weights), size, salt, threads, ceiling)
+    combined = excerpt_of(rows, np.concatenate(weights), size, salt, threads)
     return combined._replace(used=np.logical_or.reduce(used), n_rows=sum(n_rows))
 
 
-def ceiling_of(hashes: NDArray, size: int) -> float:
-    """No row of higher hash can be in a sample of this size, given that these hashes were found."""
-    hashes = np.sort(hashes)
-    hashes = hashes[np.diff(hashes, prepend=-1) > _ROUNDING]
-    return float(hashes[size - 1]) + _ROUNDING if len(hashes) >= size else 1.0
+def ceiling_of(excerpt: Excerpt, size: int) -> float:
+    """No row of higher hash can be in a sample of this size, given that these rows were found."""
+    return float(excerpt.hashes.max()) + _ROUNDING if len(excerpt.hashes) == size else 1.0
 
 
 def extend(excerpts: list[Excerpt], rows: Rows, size: int, salt: float, threads: int) -> list:
     """Draw from one more part. Excerpts pile up for a while, so the sample is seldom copied."""
-    full = excerpts and len(excerpts[0].hashes) == size
-    ceiling = float(excerpts[0].hashes.max()) + _ROUNDING if full else 1.0
+    ceiling = ceiling_of(excerpts[0], size) if excerpts else 1.0
     excerpts = [*excerpts, excerpt_of(rows, np.ones(len(rows)), size, salt, threads, ceiling)]
     if len(excerpts) > 32 or sum(len(excerpt.hashes) for excerpt in excerpts) > 1.5 * size:
         return [combine(excerpts, size, salt, threads)]

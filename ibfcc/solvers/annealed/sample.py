@@ -13,6 +13,7 @@ from ibfcc.solvers.columns import column_map_of
 LARGEST_MASS = 4.0  # times the median row's, so that one enormous row cannot spoil a cluster
 _SMALLEST_MASS = 1e-6
 _LOW_CONTRAST = 0.7  # nats
+_ROUNDING = 1e-14  # of a fingerprint
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,8 @@ def prepare(
         rows = rows.read_as(column_map_of(used))
         totals, fingerprints = passes.scan(rows.take(kept), threads)
 
-    order, copies = distinct(totals, fingerprints, None if apart is None else apart[kept])
+    marked = None if apart is None else apart[kept]
+    order, copies = distinct(rows.take(kept), totals, fingerprints, marked, threads)
     merged = np.add.reduceat(weights[kept[order]], copies)
     shuffle = rng.permutation(len(copies))
     chosen, merged = order[copies[shuffle]], merged[shuffle]
@@ -88,7 +90,7 @@ def prepare(
 
 
 def distinct(
-    totals: NDArray, fingerprints: NDArray, apart: NDArray | None
+    rows: Rows, totals: NDArray, fingerprints: NDArray, apart: NDArray | None, threads: int
 ) -> tuple[NDArray, NDArray]:
     """The rows that aren't empty, equal ones together, and where each run of equal ones begins."""
     filled = np.flatnonzero(totals)
@@ -96,7 +98,16 @@ def distinct(
     keys = fingerprints[filled] + 1e-9 * np.log(totals[filled])
     ranks = np.argsort(keys)
     order = filled[ranks]
-    differs = np.diff(keys[ranks]) > 1e-14
+    differs = np.diff(keys[ranks]) > _ROUNDING
+    if not differs.all():
+        # Among 100,000 unequal rows, some do share a fingerprint. A second one tells them apart.
+        runs = np.cumsum(np.concatenate(([True], differs)))
+        tied = np.flatnonzero(np.bincount(runs)[runs] > 1)
+        second = passes.scan(rows.take(order[tied]), threads, salt=2**31)[1]
+        ranks = np.argsort(second)
+        ranks = ranks[np.argsort(runs[tied][ranks], kind="stable")]
+        order[tied] = order[tied[ranks]]
+        differs[tied[:-1]] |= np.diff(second[ranks]) > _ROUNDING
     if apart is not None:
         differs |= apart[order[1:]] | apart[order[:-1]]
     return order, np.flatnonzero(np.concatenate(([True], differs)))
