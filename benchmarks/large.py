@@ -89,7 +89,7 @@ def profile(counts: Any, threads: int) -> tuple[float, dict[str, list], str]:
         setattr(_parallel, name, partial(timed_pass, name, getattr(_parallel, name)))
     model = IBFCC(N_CLUSTERS, n_threads=threads, random_state=0)
     seconds, _ = measure.timed(lambda: model.fit(counts))
-    return seconds, dict(spent), sha256(model.memberships_).hexdigest()
+    return seconds, {name: spent[name] for name in PASSES}, sha256(model.memberships_).hexdigest()
 
 
 def threads() -> list:

@@ -13,8 +13,8 @@
 #define JOIN(variant, bits) JOIN_(variant, bits)
 
 const Kernels JOIN(VARIANT, REAL_BITS) = {
-    scan_rows, pack_rows, slice_batches, gather_rows, soften_rows, revisit_rows, assign_rows,
-    inform_columns, scatter_rows,
+    scan_rows, pack_rows, slice_batches, gather_rows, soften_rows, spread_batches, revisit_rows,
+    assign_rows, inform_columns, scatter_rows,
 };
 
 #if REAL_BITS == 64

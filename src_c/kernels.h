@@ -101,6 +101,22 @@ typedef struct {
     void *top, *energy, *change; /* out, for each row */
 } Soften;
 
+/* The steps of a softmax down a table. Each batch of rows gives two rows of `found`. */
+#define SPREAD_BATCH 256
+enum Step {
+    EXTREMES, /* the lowest and the highest cost */
+    SIZES,    /* the sums of |cost / unit| and of its square */
+    ODDS      /* costs become e^z, z = (lowest - cost) / unit; the sums of e^z and of z e^z */
+};
+typedef struct {
+    enum Step step;
+    int64_t n_rows, width;
+    void *costs;
+    double unit;
+    const void *lowest, *counts; /* for ODDS: how many times each row counts in the sums */
+    void *found;                 /* out */
+} Spread;
+
 /* The clusters of the default method. */
 typedef struct {
     int64_t n_clusters, width;
@@ -147,7 +163,7 @@ typedef struct {
 typedef int64_t (*RowKernel)(const void *task, int64_t first, int64_t last);
 
 typedef struct {
-    RowKernel scan, pack, slice, gather, soften, revisit, assign, inform;
+    RowKernel scan, pack, slice, gather, soften, spread, revisit, assign, inform;
     /* Writes only to that slice's columns. Slice 0 also writes to cluster_mass. */
     void (*scatter)(const Scatter *task, int64_t first, int64_t last, int64_t slice);
 } Kernels;

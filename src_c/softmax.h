@@ -1,4 +1,4 @@
-/* Turns costs into memberships. */
+/* Turns costs into memberships: across clusters (soften), or down a table (spread). */
 
 typedef struct {
     real lowest; /* the lowest cost */
@@ -94,5 +94,47 @@ static int64_t soften_rows(const void *arguments, int64_t first, int64_t last)
     for (int64_t i = first; i < last; i += LANES)
         soften_block(task, i, last - i < LANES ? last - i : LANES, scratch, scratch + size);
     free(scratch);
+    return DONE;
+}
+
+INLINE void spread_batch(enum Step step, const Spread *task, int64_t batch)
+{
+    int64_t width = task->width, first = batch * SPREAD_BATCH;
+    int64_t last = task->n_rows - first < SPREAD_BATCH ? task->n_rows : first + SPREAD_BATCH;
+    real *one = (real *)task->found + 2 * batch * width, *other = one + width;
+    real coldness = coldness_of(task->unit);
+    for (int64_t c = 0; c < width; c++) {
+        one[c] = step == EXTREMES ? INFINITY : 0;
+        other[c] = -one[c];
+    }
+    for (int64_t i = first; i < last; i++)
+        for (int64_t c = 0; c < width; c += LANES) {
+            real *cell = (real *)task->costs + i * width + c;
+            vec cost = load(cell), a = load(one + c), b = load(other + c);
+            if (step == EXTREMES) {
+                a = -larger(-a, -cost);
+                b = larger(b, cost);
+            } else if (step == SIZES) {
+                cost = magnitude(cost) * coldness;
+                a += cost;
+                b += cost * cost;
+            } else {
+                vec lowest = load((const real *)task->lowest + c);
+                vec z = larger((lowest - cost) * coldness, splat(EXP_FLOOR)), odds = exponential(z);
+                store(cell, odds);
+                odds *= ((const real *)task->counts)[i];
+                a += odds;
+                b += odds * z;
+            }
+            store(one + c, a);
+            store(other + c, b);
+        }
+}
+
+static int64_t spread_batches(const void *arguments, int64_t first, int64_t last)
+{
+    const Spread *task = arguments;
+    for (int64_t batch = first; batch < last; batch++)
+        spread_batch(task->step, task, batch);
     return DONE;
 }

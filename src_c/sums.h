@@ -41,6 +41,14 @@ INLINE vec term_of(enum Term term, Operands with, real x, vec log_x, int64_t cel
            (x + p) * logarithm(x + p);
 }
 
+INLINE void prefetch_operands(int count, enum Term term, Operands with, int64_t cell)
+{
+    if (term == SQUARE || term == MERGE)
+        prefetch(count, with.centers + cell);
+    if (term == MERGE)
+        prefetch(count, with.center_entropies + cell);
+}
+
 /* ln x for the row's entry `k`, if the term needs it. Entries must be asked for in order: `logs`
  * keeps a vector of them, which costs no more than one. */
 INLINE vec log_for(enum Term term, Entries row, int64_t k, real logs[LANES])
@@ -72,10 +80,7 @@ INLINE void gather_group(int count, enum Term term, const Gather *task, int64_t 
         real x = row.values[k];
         vec log_x = log_for(term, row, k, logs);
         prefetch(count, factors + ahead);
-        if (term == SQUARE || term == MERGE)
-            prefetch(count, with.centers + ahead);
-        if (term == MERGE)
-            prefetch(count, with.center_entropies + ahead);
+        prefetch_operands(count, term, with, ahead);
         for (int v = 0; v < count; v++) {
             /* Two sums take turns, so that one addition need not wait for the last. */
             vec sum = others[v] + load(factors + cell + v * LANES) *
@@ -139,10 +144,11 @@ INLINE void scatter_group(int count, enum Term term, const Scatter *task, Entrie
     for (int v = 0; v < count; v++)
         weighted[v] = load(shares + v * LANES) * weight;
     for (int64_t k = 0; k < row.length; k++) {
-        int64_t cell = row.columns[k] * width + c;
+        int64_t cell = row.columns[k] * width + c, ahead = row.columns[k + LOOKAHEAD] * width + c;
         real x = row.values[k];
         vec log_x = log_for(term, row, k, logs);
-        prefetch(count, sums + row.columns[k + LOOKAHEAD] * width + c);
+        prefetch(count, sums + ahead);
+        prefetch_operands(count, term, with, ahead);
         for (int v = 0; v < count; v++, cell += LANES)
             store(sums + cell, load(sums + cell) +
                                    weighted[v] * term_of(term, with, x, log_x, cell, c + v * LANES));

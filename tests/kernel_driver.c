@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "kernels.h"
 
@@ -17,7 +18,7 @@ static FILE *reference;
 static enum Type type;
 static uint64_t state;
 static long checked, wrong;
-static void *blocks[64];
+static void *blocks[96];
 static int n_blocks;
 
 static double uniform(void)
@@ -132,6 +133,17 @@ static void sums_and_softmax(const Kernels *kernels, Packed rows, int n_clusters
         kernels->scatter(&scatter, 0, ROWS, 0);
         kernels->scatter(&scatter, 0, ROWS, 1);
         report("scattered", sums, type, COLUMNS * width);
+
+        Spread spread = {.n_rows = ROWS, .width = width, .costs = costs, .unit = 1000,
+                         .counts = weights, .found = zeros(2 * width, real_size())};
+        void *lowest = zeros(width, real_size());
+        spread.lowest = lowest;
+        for (spread.step = EXTREMES; spread.step <= ODDS; spread.step++) {
+            run(kernels->spread, &spread, 1);
+            report("spread", spread.found, type, 2 * width);
+            if (spread.step == EXTREMES)
+                memcpy(lowest, spread.found, width * real_size());
+        }
     }
 }
 

@@ -319,6 +319,19 @@ def test_inform(case):
     assert_close(totals, sums.sum(axis=1), case.dtype)
 
 
+@seeded
+@given(cases(), st.sampled_from([1, 255, 256, 257, 700]))
+def test_spread_is_a_softmax_down_the_table(case, n_rows):
+    table, counts = case.table(n_rows, low=-1), case.uniform(n_rows)
+    costs = case.unpadded(table).astype(np.float64)
+    size = passes.typical_size(table, case.n_clusters, 2)
+    assert_close(size, (costs**2).sum() / np.abs(costs).sum(), case.dtype)
+    entropies = passes.spread(table, counts, 0.3, 2)
+    expected = np.exp(-costs / 0.3 - logsumexp(-costs / 0.3, axis=0, b=counts[:, None]))
+    assert_close(case.unpadded(table), expected, case.dtype)
+    assert_close(case.unpadded(entropies[None])[0], counts @ entr(expected), case.dtype)
+
+
 def every_output(threads, **fields):
     """Run all the passes on a matrix that is large enough to be shared among 64 threads."""
     case = Case(3000, 2500, longest=150, messy=True, **fields)
@@ -347,6 +360,9 @@ def every_output(threads, **fields):
     yield from passes.soften(costs, case.n_clusters, 1.0, shares, threads)
     passes.scatter(rows, term, shares, sums, threads, weights)
     yield from (costs, shares, sums)
+    tall = np.tile(costs, (30, 1))
+    yield np.array(passes.typical_size(tall, case.n_clusters, threads))
+    yield from (passes.spread(tall, np.tile(weights, 30), 2.0, threads), tall)
 
 
 @pytest.mark.parametrize(("dtype", "n_clusters"), [(np.float32, 70), (np.float64, 19)])

@@ -4,6 +4,7 @@ from ibfcc.kernels.passes import Clusters, Fits, Pace, RowState, Softened, Term
 from ibfcc.kernels.rows import Rows
 
 SPARE_SLOTS: int
+SPREAD_ROWS: int
 OPENMP_VERSION: int
 VARIANTS: tuple[str, ...]
 
@@ -42,6 +43,15 @@ def soften(
     memberships: NDArray,
     powers: NDArray | None,
     summary: Softened,
+    threads: int,
+) -> int: ...
+def spread(
+    step: int,
+    costs: NDArray,
+    unit: float,
+    lowest: NDArray | None,
+    counts: NDArray | None,
+    found: NDArray,
     threads: int,
 ) -> int: ...
 def assign(

@@ -39,6 +39,7 @@ cdef int widest = n_variants - 1
 cdef int64_t n_regions = 0
 
 SPARE_SLOTS = LOOKAHEAD
+SPREAD_ROWS = SPREAD_BATCH
 OPENMP_VERSION = _OPENMP
 VARIANTS = tuple([variants[index].name.decode() for index in range(n_variants)])
 
@@ -212,6 +213,15 @@ def soften(costs, int n_clusters, double temperature, memberships, powers, summa
     )
     cdef double work = ROW_WORK + 8 * task.width
     return over_rows(kernels_for(costs).soften, &task, len(costs), work, threads)
+
+
+def spread(int step, costs, double unit, lowest, counts, found, int threads):
+    cdef Spread task = Spread(
+        <Step>step, len(costs), costs.shape[1], address(costs), unit, address(lowest),
+        address(counts), address(found),
+    )
+    cdef double work = SPREAD_BATCH * 2 * task.width
+    return over_rows(kernels_for(costs).spread, &task, len(found), work, threads)
 
 
 def assign(source, clusters, pace, scale, memberships, costs, fits, int threads):

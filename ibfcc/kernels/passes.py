@@ -11,6 +11,7 @@ from ibfcc.kernels.tables import new_table
 
 BLEND = 0.3  # the share of a row that is mixed into a cluster to find its cost there
 _DONE, _NO_MEMORY = -1, -2
+_EXTREMES, _SIZES, _ODDS = range(3)
 
 
 class Term(NamedTuple):
@@ -194,6 +195,38 @@ def soften(
     summary = Softened(*np.empty((3, len(costs)), costs.dtype))
     _check(_parallel.soften(costs, n_clusters, temperature, memberships, powers, summary, threads))
     return summary
+
+
+def spread(costs: NDArray, counts: NDArray, temperature: float, threads: int) -> NDArray:
+    """Overwrite each cluster's costs with their softmax, in which each row has a count.
+
+    Returns the entropy of each.
+    """
+    lowest = _down(_EXTREMES, costs, threads)[:, 0].min(axis=0)
+    totals, exponents = _down(_ODDS, costs, threads, temperature, lowest, counts).sum(axis=0)
+    costs *= 1 / totals
+    return np.log(totals) - exponents / totals
+
+
+def typical_size(costs: NDArray, n_clusters: int, threads: int) -> float:
+    """The mean size, weighted by size, so that a crowd of small costs doesn't drag it down."""
+    if not (largest := float(np.abs(_down(_EXTREMES, costs, threads)[..., :n_clusters]).max())):
+        return 0.0
+    sizes, squares = _down(_SIZES, costs, threads, largest)[..., :n_clusters].sum(axis=(0, 2))
+    return largest * float(squares / sizes)
+
+
+def _down(
+    step: int,
+    costs: NDArray,
+    threads: int,
+    unit: float = 1.0,
+    lowest: NDArray | None = None,
+    counts: NDArray | None = None,
+) -> NDArray:
+    found = np.empty((-(-len(costs) // _parallel.SPREAD_ROWS), 2, costs.shape[1]), costs.dtype)
+    _parallel.spread(step, costs, unit, lowest, counts, found, threads)
+    return found
 
 
 def sweep(

@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
 
 cdef extern from "kernels.h" nogil:
-    enum: LOOKAHEAD, SLICE_BATCH
+    enum: LOOKAHEAD, SLICE_BATCH, SPREAD_BATCH
 
     enum Type:
         FLOAT32, FLOAT64, INT32, INT64
@@ -89,6 +89,18 @@ cdef extern from "kernels.h" nogil:
         void *energy
         void *change
 
+    enum Step:
+        EXTREMES, SIZES, ODDS
+
+    ctypedef struct Spread:
+        Step step
+        int64_t n_rows, width
+        void *costs
+        double unit
+        const void *lowest
+        const void *counts
+        void *found
+
     ctypedef struct Clusters:
         int64_t n_clusters, width
         const void *sums
@@ -134,7 +146,7 @@ cdef extern from "kernels.h" nogil:
     ctypedef int64_t (*RowKernel)(const void *task, int64_t first, int64_t last) noexcept nogil
 
     ctypedef struct Kernels:
-        RowKernel scan, pack, slice, gather, soften, revisit, assign, inform
+        RowKernel scan, pack, slice, gather, soften, spread, revisit, assign, inform
         void (*scatter)(const Scatter *, int64_t, int64_t, int64_t) noexcept nogil
 
     ctypedef struct Variant:

@@ -5,16 +5,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import xlogy
 
 from ibfcc.kernels import passes
 from ibfcc.kernels.memory import require_memory
-from ibfcc.kernels.tables import one_hot, table_width
+from ibfcc.kernels.tables import as_table, one_hot, table_width
 from ibfcc.solvers.alternating.model import AlternatingModel
 from ibfcc.solvers.alternating.sample import Sample
 
 _TABLES = 6  # about how many a fit holds at once, for rows and for columns
-_EXP_FLOOR = -300.0  # as in the kernels: no later product is subnormal
 
 
 class Algorithm(ABC):
@@ -68,7 +66,7 @@ class Algorithm(ABC):
 
     def handicap(self, amounts: NDArray) -> None:
         """Add an amount for each cluster to `softmax_costs`."""
-        self.costs[:, : self.n_clusters] += amounts
+        self.costs += as_table(amounts[None], np.float64)
 
     def merit(self) -> float:
         """How good the rows' labels are, on a scale that no temperature changes.
@@ -77,8 +75,9 @@ class Algorithm(ABC):
         """
         sums = self.scratch
         self.sample.sum_columns(passes.LINEAR, self.crisp(), sums)
-        totals = sums.sum(axis=0)
-        return float(xlogy(sums, sums / np.where(totals > 0, totals, 1)).sum())
+        totals = np.einsum("jc->c", sums)
+        logs = sums / np.where(totals > 0, totals, 1)
+        return float(np.einsum("jc,jc->", sums, np.log(logs + 1e-300, out=logs)))
 
     def crisp(self) -> NDArray:
         """The table that gives each row wholly to the cluster of its largest membership."""
@@ -99,41 +98,20 @@ class Algorithm(ABC):
     def update_features(self, costs: NDArray) -> float:
         """Turn a table of the columns' costs into V (Eq 8), in place. Returns -T_v H(V)."""
         if self.focus is not None:
-            self.temperatures["t_v"] = _typical_size(costs, self.n_clusters) / self.focus
+            size = passes.typical_size(costs, self.n_clusters, self.sample.threads)
+            self.temperatures["t_v"] = (size or 1.0) / self.focus
         counts = np.ones(len(costs))
         counts[-1] = self.sample.n_empty_columns
         if not counts[-1]:
             costs[-1] = costs[0]  # It stands for nothing, so it must not be the lowest.
-        return self.spread(costs, counts, self.temperatures["t_v"], self.scratch)
+        return self.spread(costs, counts, self.temperatures["t_v"])
 
-    def spread(
-        self, costs: NDArray, counts: NDArray, temperature: float, scratch: NDArray
-    ) -> float:
-        """Overwrite each cluster's costs with their softmax, where each row has a count.
-
-        Returns minus the temperature times the entropies.
-        """
-        exponents = np.subtract(costs.min(axis=0), costs, out=scratch)
-        with np.errstate(over="ignore"):
-            exponents /= temperature
-        np.maximum(exponents, _EXP_FLOOR, out=exponents)
-        np.exp(exponents, out=costs)
-        totals = np.einsum("j,jc->c", counts, costs)
-        costs *= 1 / totals
-        exponents *= costs
-        entropies = np.log(totals) - np.einsum("j,jc->c", counts, exponents)
+    def spread(self, costs: NDArray, counts: NDArray, temperature: float) -> float:
+        """Turn costs into their softmax down the table. Returns -T times the entropies."""
+        entropies = passes.spread(costs, counts, temperature, self.sample.threads)
         return -temperature * float(entropies[: self.n_clusters].sum())
 
     def fields(self, **tables: NDArray) -> dict[str, Any]:
         """Arguments for a model: these tables unpadded, the temperatures and the columns in use."""
         unpadded = {name: table[..., : self.n_clusters].copy() for name, table in tables.items()}
         return unpadded | self.temperatures | {"used": self.sample.used}
-
-
-def _typical_size(costs: NDArray, n_clusters: int) -> float:
-    """The mean size, weighted by size, so that a crowd of rare columns doesn't drag it down."""
-    sizes = np.abs(costs[:, :n_clusters])
-    if not (largest := sizes.max()):
-        return 1.0
-    sizes *= 1 / largest
-    return float(largest * np.einsum("jc,jc->", sizes, sizes) / sizes.sum())

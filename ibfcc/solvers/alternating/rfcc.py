@@ -42,7 +42,7 @@ class Rfcc(Fccm):
             self.temperatures["t_r"] = -float(mean) or 1.0
         self.ranks[:] = self.costs
         weights = self.sample.weights
-        regulariser += self.spread(self.ranks, weights, self.temperatures["t_r"], self.shares)
+        regulariser += self.spread(self.ranks, weights, self.temperatures["t_r"])
         aggregation = self.sample.sum_rows(np.multiply(self.ranks, self.costs, out=self.shares))
         return regulariser + float(aggregation[: self.n_clusters].sum())
 
