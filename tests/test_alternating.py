@@ -15,6 +15,7 @@ from support import planted
 
 from ibfcc import FCCI, FCCM, FCM, IBFCC, RFCC
 from ibfcc.kernels.rows import Rows
+from ibfcc.solvers.alternating import start
 
 Published, Spherical = partial(IBFCC, method="published"), partial(FCM, spherical=True)
 
@@ -190,6 +191,16 @@ def test_defaults_recover_many_groups_in_many_columns(name):
     model = CASES[name][0](25, random_state=0).fit(X)
     assert adjusted_rand_score(groups, model.labels_) > 0.9
     assert model.memberships_.max(axis=1).mean() > 0.9
+
+
+@each_case
+def test_a_search_among_some_rows_starts_all_of_them(name, monkeypatch):
+    monkeypatch.setattr(start, "_SEARCHED_ROWS", 500)
+    X, groups = planted(2500, 300, 4, 60)
+    order = np.random.default_rng(0).permutation(2500)
+    model, shuffled = (CASES[name][0](4, random_state=0).fit(rows) for rows in (X, X[order]))
+    assert adjusted_rand_score(groups, model.labels_) > 0.9
+    assert_allclose(shuffled.memberships_, model.memberships_[order], atol=1e-7)
 
 
 @pytest.mark.parametrize("estimator", [FCM, FCCI])

@@ -1,7 +1,7 @@
 """What the driver asks of an algorithm, and the steps that the algorithms share."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,10 @@ class Algorithm(ABC):
         self.temperatures: dict[str, float] = {}
         self.focus: float | None = None
         self.impartial = False
+
+    def for_sample(self, sample: Sample) -> Self:
+        """The same algorithm, afresh, on other rows."""
+        return type(self)(sample, self.n_clusters)
 
     def begin(self, memberships: NDArray) -> None:
         """Forget any earlier start, and take up this table of memberships."""

@@ -4,6 +4,7 @@ Its rule u ~ D^(-1/(m - 1)) is a softmax of -ln D at the temperature m - 1.
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,6 +61,9 @@ class Fcm(Algorithm):
         self.spherical = spherical
         self.prototypes, self.powers = sample.column_table(n_clusters), sample.row_table(n_clusters)
         self.squares = None if spherical else sum_squares(sample.rows, sample.threads)
+
+    def for_sample(self, sample: Sample) -> Self:
+        return type(self)(sample, self.n_clusters, self.spherical)
 
     def begin(self, memberships: NDArray) -> None:
         super().begin(memberships)

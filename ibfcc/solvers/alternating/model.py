@@ -55,6 +55,12 @@ class AlternatingModel(Frozen, ABC):
         memberships[tied, labels[tied]] = np.nextafter(memberships[tied, labels[tied]], 1)
         return Assignment(memberships, labels, losses)
 
+    def memberships_of(self, packed: Rows, threads: int) -> NDArray:
+        """The table of memberships of rows that are packed already, and not empty."""
+        table = new_table(len(packed), self.n_clusters, np.float64)
+        self._soften(self._measure(packed, threads), table, threads)
+        return table
+
     def costs(self, rows: Rows, threads: int) -> NDArray:
         """N x C: what each row costs in each cluster. An empty row costs nothing."""
         packed = self._pack(rows, threads)

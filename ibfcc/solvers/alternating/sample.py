@@ -59,6 +59,13 @@ class Sample:
     def n_empty_columns(self) -> int:
         return len(self.used) - (self.rows.n_columns - 1)
 
+    def standing_in(self, which: NDArray) -> Self:
+        """These rows only, sharing the weight of all equally."""
+        n_columns = self.rows.n_columns
+        rows = passes.pack(self.rows.take(which), n_columns, None, np.float64, self.threads)
+        weights = np.full(len(which), self.weights.sum() / len(which))
+        return replace(self, rows=rows, weights=weights, positions=self.positions[which])
+
     def row_table(self, n_clusters: int) -> NDArray:
         return new_table(len(self.rows), n_clusters, np.float64)
 

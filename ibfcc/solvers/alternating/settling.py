@@ -26,6 +26,7 @@ class Start(NamedTuple):
     memberships: NDArray
     temperatures: dict[str, float]
     merit: float = 0.0
+    focus: float = 1.0
 
 
 def settle(
@@ -62,7 +63,7 @@ def rehearse(algorithm: Algorithm, memberships: NDArray, focus: float, probe: ND
         if step > 1 and change < _AT_REST:
             break
     algorithm.focus = None
-    return Start(memberships, algorithm.temperatures, algorithm.merit())
+    return Start(memberships, algorithm.temperatures, algorithm.merit(), focus)
 
 
 def _temperature(algorithm: Algorithm, probe: NDArray, sharpness: float) -> float:

@@ -15,22 +15,36 @@ from ibfcc.solvers.alternating.settling import Start, rehearse, settle
 from ibfcc.solvers.contract import Job
 
 _PROBE_ROWS = 1000
+_SEARCHED_ROWS, _ROWS_PER_CLUSTER = 2**14, 256
 _OUTLIERS = 0.05  # A seed that draws less than this part of an equal share has found only outliers.
 
 
 def choose_start(algorithm: Algorithm, job: Job, needs_temperatures: bool) -> Start:
-    """The best of some settled random starts, or else the caller's memberships as they are."""
+    """The best of some settled random starts, or else the caller's memberships as they are.
+
+    If the rows are many, the search is among some of them, and only its winner is rehearsed on all.
+    """
     sample = algorithm.sample
     given = None if job.init is None else as_table(job.init[sample.positions], np.float64)
     if given is not None and not needs_temperatures:
         return Start(given, {})
     ranks = _rank_by_content(sample, job.rng)
-    probe = _probe(ranks, sample.weights)
-    if given is None:
-        starts = _random_starts(algorithm, job, ranks, probe)
-    else:
+    n_distinct = ranks.max() + 1
+    probe = _evenly(ranks, sample.weights, min(_PROBE_ROWS, 4 * n_distinct))
+    searched = max(_SEARCHED_ROWS, _ROWS_PER_CLUSTER * job.n_clusters)
+    if given is not None:
         starts = (rehearse(algorithm, given, focus, probe) for focus in algorithm.focuses)
-    return reduce(_better, starts)
+        return reduce(_better, starts)
+    if n_distinct <= 2 * searched:
+        return reduce(_better, _random_starts(algorithm, job, ranks, probe))
+
+    scout = algorithm.for_sample(sample.standing_in(_evenly(ranks, sample.weights, searched)))
+    found = choose_start(scout, job, needs_temperatures)
+    scout.temperatures = found.temperatures
+    scout.begin(found.memberships)
+    scout.update_clusters()
+    memberships = scout.model().memberships_of(sample.rows, sample.threads)
+    return rehearse(algorithm, memberships, found.focus, probe)
 
 
 def _better(best: Start, other: Start) -> Start:
@@ -68,10 +82,9 @@ def _rank_by_content(sample: Sample, rng: np.random.Generator) -> NDArray:
     return ranks
 
 
-def _probe(ranks: NDArray, weights: NDArray) -> NDArray:
+def _evenly(ranks: NDArray, weights: NDArray, count: int) -> NDArray:
     """Rows that stand for all, taken at even steps of weight."""
     order = np.argsort(ranks, kind="stable")
     running = np.cumsum(weights[order])
-    count = min(_PROBE_ROWS, 4 * (ranks.max() + 1))
     # An irrational offset keeps the steps off the bounds between rows, where rounding would decide.
     return order[np.searchsorted(running, (np.arange(count) + 0.5**0.5) / count * running[-1])]
