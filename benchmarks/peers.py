@@ -10,6 +10,7 @@ Imports, loading and a warm-up on a tiny corpus are left out.
 import argparse
 import os
 import sys
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -110,6 +111,7 @@ def run(method: str, corpus: Corpus, n_seeds: int, threads: int) -> pd.DataFrame
         os.environ["PYTHONWARNINGS"] = "ignore"  # For sib-clustering's worker processes.
         threadpool_limits(threads)
         cluster(tiny, 2, 0, threads)
+        time.sleep(0.3)  # Setting a limit restarts OpenBLAS's threads, which spin before they rest.
 
     def fit(seed: int) -> tuple[float, np.ndarray]:
         outcome = timed(partial(cluster, counts, n_clusters, seed, threads))
