@@ -1,6 +1,6 @@
 project(
   'ibfcc', 'c',
-  meson_version: '>=1.5',
+  meson_version: '>=1.13',
   default_options: ['buildtype=release', 'c_std=gnu11'],
 )
 
@@ -22,7 +22,7 @@ python.extension_module(
   'ibfcc/kernels/_parallel.pyx',
   dependencies: [kernels, openmp],
   c_args: can_pause ? ['-DHAVE_OMP_PAUSE'] : [],
-  limited_api: '3.11',
+  limited_api: '3.15',
   subdir: 'ibfcc/kernels',
   install: true,
 )

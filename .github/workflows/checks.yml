@@ -21,5 +21,5 @@ jobs:
           init-shell: none
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: .ci/run

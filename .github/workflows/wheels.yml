@@ -30,7 +30,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version-file: .python-version
       - run: python -m pip install --constraint .ci/tools.txt cibuildwheel
       - run: python -m cibuildwheel
         env:

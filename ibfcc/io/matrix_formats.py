@@ -58,7 +58,7 @@ def _read_matrix_market(stream: BinaryIO, options: ReadOptions) -> Matrix:
         raise ValueError("it holds a zero byte")
     rows, columns, entries, *_ = mminfo(io.BytesIO(content))
     check_dimensions(rows, columns, entries, options)
-    return Matrix(mmread(io.BytesIO(content)))
+    return Matrix(mmread(io.BytesIO(content), spmatrix=False))
 
 
 def _read_svmlight(stream: BinaryIO, options: ReadOptions) -> Matrix:
@@ -90,7 +90,7 @@ def _read_matlab(stream: BinaryIO, options: ReadOptions) -> Matrix:
         (rows, columns), kind = variables[name]
         check_dimensions(rows, columns, 0 if kind == "sparse" else rows * columns, options)
         stream.seek(0)
-        return loadmat(stream, variable_names=[name])[name]
+        return loadmat(stream, variable_names=[name], spmatrix=False)[name]
 
     matrices = [name for name, (shape, _) in variables.items() if min(shape) > 1]
     if options.variable:

@@ -76,7 +76,7 @@ class Rows:
         """The ends of this many ranges of columns that hold about as many entries each."""
         sample = np.sort(self.indices[:: 1 + len(self.indices) // 4001])
         inner = sample[np.arange(1, parts) * len(sample) // parts]
-        return np.append(inner, _LAST_COLUMN).astype(np.int32)
+        return np.concatenate((inner, [_LAST_COLUMN]), dtype=np.int32)
 
     def refuse(self, row: int) -> NoReturn:
         """Say what is wrong with a row that a kernel would not read."""
