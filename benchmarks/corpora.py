@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+lazy from sklearn.datasets import fetch_20newsgroups
+lazy from sklearn.feature_extraction.text import CountVectorizer
 
 CHUNK_TOKENS = 250_000  # Tokens drawn at a time: few enough to stay in the cache.
 
@@ -43,9 +45,6 @@ def load(data: Path, name: str, folder: str = "corpora") -> Corpus:
 
 def newsgroups() -> Corpus:
     """20 Newsgroups (Lang 1995), which scikit-learn downloads once. OSError if it can't."""
-    from sklearn.datasets import fetch_20newsgroups
-    from sklearn.feature_extraction.text import CountVectorizer
-
     posts = fetch_20newsgroups(subset="all", n_retries=1)
     counts = CountVectorizer(stop_words="english", max_df=0.5, min_df=3).fit_transform(posts.data)
     filled = np.diff(counts.indptr) > 0

@@ -11,12 +11,10 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from time import perf_counter
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 
-def timed(call: Callable[[], Result]) -> tuple[float, Result]:
+def timed[Result](call: Callable[[], Result]) -> tuple[float, Result]:
     """The seconds that one call takes, and its result."""
     start = perf_counter()
     result = call()
@@ -28,7 +26,7 @@ def best_time(call: Callable[[], object], repeats: int = 3) -> float:
     return min(timed(call)[0] for _ in range(repeats))
 
 
-def isolated(
+def isolated[Result](
     call: Callable[[], Result], warm_up: Callable[[], object] = lambda: None
 ) -> tuple[float, Result]:
     """Run `call` in a fork. Return the megabytes that it adds at its peak, and its result.
@@ -86,7 +84,8 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     cells = [[str(cell) for cell in row] for row in (header, *rows)]
     widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
-    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
+    lines = (" | ".join(map(str.ljust, row, widths, strict=True)) for row in cells)
+    return "\n".join(f"| {line} |" for line in lines)
 
 
 def target_row(name: str, measured: float, target: float, *, at_most: bool = False) -> list[str]:

@@ -10,6 +10,7 @@ from measure import machine, markdown_table, target_row, targets_table, timed
 from scipy import sparse
 from sklearn.metrics import adjusted_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
+lazy from sib import SIB
 
 from ibfcc import IBFCC, select_n_clusters
 
@@ -66,8 +67,6 @@ def corpora_table(args: argparse.Namespace) -> str:
 
 def speed_table(args: argparse.Namespace) -> str:
     """Trying 2 to 30 on ohsumed, against one default fit of sib-clustering."""
-    from sib import SIB
-
     counts, _ = load(args.data, "ohsumed")
     ours, _ = timed(partial(select_n_clusters, counts, range(2, 31), 0, n_threads=args.threads))
     peer = SIB(23, random_state=0, n_jobs=args.threads or -1)

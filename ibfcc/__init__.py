@@ -3,30 +3,38 @@
 from importlib import import_module
 from typing import Any
 
-import_module("ibfcc.kernels")  # An installation that cannot run says so at once.
+lazy from ibfcc.analysis.comparison import compare
+lazy from ibfcc.analysis.selection import select_n_clusters
+lazy from ibfcc.analysis.stability import stability
+lazy from ibfcc.estimators.fcm import FCM
 
 # Names load on first use: importing scikit-learn takes a second, and `ibfcc --help` needs none.
-_HOMES = {
-    "IBFCC": "estimators.ibfcc",
-    "FCM": "estimators.fcm",
-    "FCCM": "estimators.rivals",
-    "FCCI": "estimators.rivals",
-    "RFCC": "estimators.rivals",
-    "TableEncoder": "estimators.table_encoder",
-    "compare": "analysis.comparison",
-    "select_n_clusters": "analysis.selection",
-    "stability": "analysis.stability",
-    "load": "io.model_file",
-    "show_config": "kernels.config",
-}
-_MODULES = ("dask", "io", "metrics", "plot", "report")
+lazy from ibfcc.estimators.ibfcc import IBFCC
+lazy from ibfcc.estimators.rivals import FCCI, FCCM, RFCC
+lazy from ibfcc.estimators.table_encoder import TableEncoder
+lazy from ibfcc.io.model_file import load
+lazy from ibfcc.kernels.config import show_config
 
-__all__ = list(_HOMES)
+import_module("ibfcc.kernels")  # An installation that cannot run says so at once.
+
+__all__ = [
+    "FCCI",
+    "FCCM",
+    "FCM",
+    "IBFCC",
+    "RFCC",
+    "TableEncoder",
+    "compare",
+    "load",
+    "select_n_clusters",
+    "show_config",
+    "stability",
+]
+
+_MODULES = ("dask", "io", "metrics", "plot", "report")
 
 
 def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"ibfcc.{_HOMES[name]}"), name)
     if name in _MODULES:
         return import_module(f"ibfcc.{name}")
     if name == "__version__":
@@ -35,4 +43,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*_HOMES, *_MODULES, "__version__"]
+    return [*__all__, *_MODULES, "__version__"]

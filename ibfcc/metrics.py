@@ -53,7 +53,7 @@ def log_p_values(classes: ArrayLike, labels: ArrayLike) -> NDArray[np.float64]:
     """The natural logarithms of `p_values`, which stay finite where those underflow to 0."""
     table, class_sizes, cluster_sizes = _contingency(classes, labels)
     tails = _log_upper_tail(
-        table.data, class_sizes[table.row], cluster_sizes[table.col], cluster_sizes.sum()
+        table.data, class_sizes[table.row], cluster_sizes[table.col], int(cluster_sizes.sum())
     )
     smallest = np.zeros(len(cluster_sizes))
     np.minimum.at(smallest, table.col, tails)

@@ -32,7 +32,7 @@ class Pool(NamedTuple):
         order = np.argsort(rng.permutation(self.n_distinct)[self.kinds], kind="stable")
         return np.argsort(order) % _FOLDS
 
-    def noise(self, rng: np.random.Generator) -> "Pool":
+    def noise(self, rng: np.random.Generator) -> Pool:
         """Rows of the same lengths, all drawn from the one overall distribution of the columns."""
         matrix = self.matrix
         n_rows, n_columns = matrix.shape
@@ -69,7 +69,7 @@ def pool_of(rows: Rows, n_clusters: int, rng: np.random.Generator, threads: int)
     )
     end = packed.stops[-1]
     used, indices = np.unique(packed.indices[:end], return_inverse=True)
-    arrays = packed.data[:end], indices, np.concatenate((packed.starts, [end]))
+    arrays = packed.data[:end], indices, np.append(packed.starts, end)
     matrix = sparse.csr_array(arrays, shape=(len(kinds), len(used)))
     matrix.eliminate_zeros()  # They fill the slots that packing left between rows.
     return Pool(matrix, (drawn.weights / copies)[kinds], kinds)

@@ -169,11 +169,11 @@ def _race(
     pairs: list[list[float]] = [[] for _ in numbers]
     had, wanted = np.zeros(len(numbers), np.int64), np.ones(len(numbers), np.int64)
     while len(due := np.repeat(np.arange(len(numbers)), wanted - had)):
-        expected = max(wanted.sum(), len(numbers) + len(numbers[:_LEADERS]) * (_PAIRS - 1))
+        expected = max(int(wanted.sum()), len(numbers) + len(numbers[:_LEADERS]) * (_PAIRS - 1))
         for index, value in zip(due, measure(numbers[due]), strict=True):
             pairs[index].append(value)
             had[index] += 1
-            report(int(had.sum()), int(expected))
+            report(int(had.sum()), expected)
         scores = np.array([np.mean(sorted(values)[len(values) > 1 :]) for values in pairs])
         leaders = np.argsort(-scores, kind="stable")[:_LEADERS]
         near = abs(np.arange(len(numbers)) - leaders[0]) == 1

@@ -1,7 +1,7 @@
 """The `ibfcc` command.
 
-Each module of a command has `add_command`, which declares its flags, and `run`. They import NumPy
-and the rest inside `run`, so that `--help` answers at once.
+Each module of a command has `add_command`, which declares its flags, and `run`. NumPy and the
+rest are imported only by `run`, so that `--help` answers at once.
 """
 
 from ibfcc.cli.program import main

@@ -7,6 +7,8 @@ import ibfcc
 from ibfcc.cli import flags
 from ibfcc.cli.console import say
 from ibfcc.cli.inputs import add_input, read_input
+lazy from ibfcc.analysis.comparison import Comparison, paper_methods
+lazy from ibfcc.io.progress import shown
 
 
 def add_command(commands: Any) -> argparse.ArgumentParser:
@@ -27,9 +29,6 @@ def add_command(commands: Any) -> argparse.ArgumentParser:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ibfcc.analysis.comparison import Comparison, paper_methods
-    from ibfcc.io.progress import shown
-
     data = read_input(args)
     rows, classes = data.labelled_rows()
     if len(set(classes)) < 2:

@@ -1,13 +1,9 @@
 """Printing."""
 
-from __future__ import annotations
-
 import os
 import sys
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from ibfcc.report.findings import Findings
+lazy from ibfcc.report.findings import Findings
 
 _MOST_CLUSTERS = 30
 

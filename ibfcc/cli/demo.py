@@ -10,6 +10,9 @@ from typing import Any
 import ibfcc
 from ibfcc.cli import flags
 from ibfcc.cli.console import say, say_clusters, say_scores
+lazy from ibfcc.io import ReadOptions
+lazy from ibfcc.io.documents import vectorise
+lazy from ibfcc.report.findings import Findings
 
 _SUBPACKAGES = ("linalg", "ndimage", "optimize", "signal", "special", "stats")
 _LEAST_WORDS = 30
@@ -26,10 +29,6 @@ def add_command(commands: Any) -> argparse.ArgumentParser:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ibfcc.io import ReadOptions
-    from ibfcc.io.documents import vectorise
-    from ibfcc.report.findings import Findings
-
     docstrings = _docstrings()
     data = vectorise(list(docstrings.values()), ReadOptions(), None)
     data.ids, data.labels = list(docstrings), [name.split(".")[1] for name in docstrings]

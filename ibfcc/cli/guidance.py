@@ -1,14 +1,12 @@
 """The flags that guide a fit."""
 
-from __future__ import annotations
-
 import argparse
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ibfcc.cli.console import say
-
-if TYPE_CHECKING:
-    from ibfcc.io import Dataset
+lazy from ibfcc import io
+lazy from ibfcc.io import Dataset
+lazy from ibfcc.io.wording import counted
 
 
 def seed_terms(text: str) -> tuple[str, list[str]]:
@@ -48,9 +46,6 @@ def guidance_files(args: argparse.Namespace) -> dict[str, str]:
 
 def read_guidance(args: argparse.Namespace, data: Dataset) -> dict[str, Any]:
     """Read the guidance and say what it holds. Rows whose cluster is given are not scored."""
-    from ibfcc import io
-    from ibfcc.io.wording import counted
-
     terms: dict[str, list[str]] = {}
     for cluster, more in args.seed_terms:
         terms.setdefault(cluster, []).extend(more)

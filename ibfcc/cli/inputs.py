@@ -1,16 +1,12 @@
 """The flags that say how to read a file."""
 
-from __future__ import annotations
-
 import argparse
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import ibfcc
 from ibfcc.cli.console import complain, say
-
-if TYPE_CHECKING:
-    from ibfcc.io import Dataset, Recipe, ShardedData
+lazy from ibfcc.io import Dataset, Recipe, ShardedData
 
 
 def frequency(text: str) -> float:

@@ -6,6 +6,7 @@ import signal
 import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
+lazy from importlib.metadata import version
 
 from ibfcc.cli import compare, demo, fit, predict
 from ibfcc.cli.console import complain
@@ -39,8 +40,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.add_command(commands).set_defaults(run=module.run)
     args = parser.parse_args(arguments)
     if args.version:
-        from importlib.metadata import version
-
         print("ibfcc", version("ibfcc"))
         return 0
     if "run" not in args:

@@ -17,7 +17,6 @@ from sklearn.base import (
 )
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-import ibfcc
 from ibfcc.estimators import inputs
 from ibfcc.estimators.watching import Reporter, warn_of_faults
 from ibfcc.kernels.memory import require_memory
@@ -26,6 +25,7 @@ from ibfcc.kernels.threads import thread_count
 from ibfcc.solvers import features
 from ibfcc.solvers.columns import widen
 from ibfcc.solvers.contract import Assignment, Job, Model, Solution
+lazy from ibfcc import io
 
 _TEMPERATURES = ("t_u", "t_v", "t_r", "m")
 
@@ -114,7 +114,7 @@ class FuzzyCoclusterer(TransformerMixin, ClusterMixin, BiclusterMixin, BaseEstim
 
     def save(self, path: str | PathLike) -> None:
         """Write the fitted model to one file, which `ibfcc.load` reads."""
-        ibfcc.io.save(self, path)
+        io.save(self, path)
 
     @_derived
     def cluster_centers_(self) -> NDArray:

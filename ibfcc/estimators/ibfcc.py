@@ -15,6 +15,7 @@ from ibfcc.estimators.watching import warn_of_faults
 from ibfcc.kernels.rows import Rows
 from ibfcc.solvers.annealed import fit as annealed
 from ibfcc.solvers.contract import Job, Progress, Solution
+lazy from ibfcc.solvers.alternating import published
 
 
 class Explanation(NamedTuple):
@@ -217,8 +218,6 @@ class IBFCC(LargeCorpora):
 
     def _solve(self, rows: Rows, weights: NDArray, job: Job) -> Solution:
         if inputs.one_of("method", self.method, ("annealed", "published")) == "published":
-            from ibfcc.solvers.alternating import published
-
             return published.fit(rows, weights, job, *self._temperatures())
         return annealed.fit(rows, weights, job, *self._temperatures())
 

@@ -22,6 +22,7 @@ from ibfcc.solvers.annealed.fit import fit_sample
 from ibfcc.solvers.annealed.model import AnnealedModel
 from ibfcc.solvers.annealed.streaming import Statistics
 from ibfcc.solvers.contract import Job, Solution
+lazy from ibfcc import io
 
 _NEUTRAL = ("random_state", "init", "n_threads", "verbose", "callback")
 
@@ -98,13 +99,13 @@ class LargeCorpora(FuzzyCoclusterer):
             Called after each chunk with the pass ("drawing" or "adding"), the number of chunks
             that it has done, and the number of chunks.
         """
-        shards = ibfcc.io.Shards(chunks)
+        shards = io.Shards(chunks)
         seconds = inputs.real_number("checkpoint_seconds", checkpoint_seconds)
         with self._draft() as draft:
             plan, journal = draft._plan(sample_size), None
             if checkpoint is not None:
                 identity = draft._identity(plan) | {"chunks": shards.signature()}
-                journal = ibfcc.io.Checkpoint(checkpoint, identity, seconds)
+                journal = io.Checkpoint(checkpoint, identity, seconds)
             reader = _Reader(draft, shards, journal, progress)
             plan = plan._replace(salt=reader.stages.setdefault("salt", plan.salt))
             sample = reader.draw(plan)
@@ -124,13 +125,13 @@ class LargeCorpora(FuzzyCoclusterer):
     def transform_chunks(self, chunks: Any) -> Iterator[NDArray]:
         """Yield the memberships of each chunk in turn. `chunks` is as for `fit_chunks`."""
         return self._each(
-            ibfcc.io.Shards(chunks), self.transform, np.empty((0, self._fitted().n_clusters))
+            io.Shards(chunks), self.transform, np.empty((0, self._fitted().n_clusters))
         )
 
     def predict_chunks(self, chunks: Any) -> Iterator[NDArray]:
         """Yield the labels of each chunk in turn. `chunks` is as for `fit_chunks`."""
         self._fitted()
-        return self._each(ibfcc.io.Shards(chunks), self.predict, np.empty(0, np.int64))
+        return self._each(io.Shards(chunks), self.predict, np.empty(0, np.int64))
 
     @staticmethod
     def _each(shards: Any, method: Callable[[Any], NDArray], empty: NDArray) -> Iterator[NDArray]:

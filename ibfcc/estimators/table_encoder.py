@@ -177,7 +177,7 @@ def _is_number(cell: Any) -> bool:
     """Whether the cell is a number, or text that spells one."""
     try:
         float(cell)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return not isinstance(cell, bool | np.bool_)
 

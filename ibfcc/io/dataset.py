@@ -1,7 +1,5 @@
 """What reading a file gives."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

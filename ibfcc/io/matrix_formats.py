@@ -7,6 +7,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from scipy import sparse
+lazy from scipy.io import loadmat, mminfo, mmread, whosmat
+lazy from sklearn.datasets import load_svmlight_file
 
 from ibfcc.io.cluto import read_cluto
 from ibfcc.io.names import CLASS_NAME, find_name
@@ -50,8 +52,6 @@ def _read_npz(stream: BinaryIO, options: ReadOptions) -> Matrix:
 
 
 def _read_matrix_market(stream: BinaryIO, options: ReadOptions) -> Matrix:
-    from scipy.io import mminfo, mmread
-
     # SciPy's parser reads past the end of a last line that has no line break, or at a zero byte.
     content = stream.read().removeprefix(b"\xef\xbb\xbf") + b"\n"
     if b"\0" in content:
@@ -62,8 +62,6 @@ def _read_matrix_market(stream: BinaryIO, options: ReadOptions) -> Matrix:
 
 
 def _read_svmlight(stream: BinaryIO, options: ReadOptions) -> Matrix:
-    from sklearn.datasets import load_svmlight_file
-
     values, targets = load_svmlight_file(stream, zero_based=True, multilabel=True)
     check_dimensions(values.shape[0], values.shape[1], values.nnz, options)
     first = options.first_index
@@ -79,8 +77,6 @@ def _read_svmlight(stream: BinaryIO, options: ReadOptions) -> Matrix:
 
 
 def _read_matlab(stream: BinaryIO, options: ReadOptions) -> Matrix:
-    from scipy.io import loadmat, whosmat
-
     if stream.read(10) == b"MATLAB 7.3":
         raise Refusal("MATLAB's 7.3 format is not supported; save the file with -v7")
     stream.seek(0)

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 _LAST_COLUMN = np.iinfo(np.int32).max
-_VALUE_TYPES = tuple(map(np.dtype, (np.float32, np.float64, np.int32, np.int64)))
+_VALUE_TYPES: tuple[np.dtype, ...] = tuple(
+    map(np.dtype, (np.float32, np.float64, np.int32, np.int64))
+)
 _INDEX_TYPES = _VALUE_TYPES[2:]
 
 
@@ -27,7 +29,7 @@ class Rows:
     selection: NDArray | None = None
     column_map: NDArray | None = None
     column_weights: NDArray | None = None
-    sliced: dict[int, "Rows"] = field(default_factory=dict, init=False)  # by number of slices
+    sliced: dict[int, Rows] = field(default_factory=dict, init=False)  # by number of slices
 
     @classmethod
     def of(cls, matrix: Any, allow_negative: bool = False) -> Self:

@@ -112,7 +112,7 @@ def cool(partition: Partition, temperature: float, tol: float) -> Sweeps:
     return False
 
 
-def rearrange(partition: Partition, temperature: float) -> Generator[float, None, None]:
+def rearrange(partition: Partition, temperature: float) -> Generator[float]:
     """Merge and split clusters for as long as that pays. The last attempt may be undone."""
     least = price = _cold(temperature, 0).price
     for _ in range(_MOST_REGROUPINGS):

@@ -31,10 +31,10 @@ class Statistics(NamedTuple):
     loss: float
     n_entries: float  # by the rows' weights
 
-    def plus(self, other: "Statistics") -> "Statistics":
-        return Statistics(*map(operator.add, self, other))
+    def plus(self, other: Statistics) -> Statistics:
+        return Statistics(*map(operator.add, self, other, strict=True))
 
-    def rounded(self, n_rows: int) -> "Statistics":
+    def rounded(self, n_rows: int) -> Statistics:
         """On a grid on which those of up to `n_rows` unweighted rows add exactly, in any order.
 
         The grid's step is at most 2e-15 of a row's mass for each row. The sums are overwritten.
