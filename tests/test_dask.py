@@ -29,6 +29,8 @@ def client():
     # With no address for the dashboard, the scheduler would still serve HTTP on port 8787.
     settings = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
+        # Or else the cluster gives up on a killed worker that is slow to start again.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         LocalCluster(
             n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None,
             scheduler_kwargs=settings, silence_logs=50,
