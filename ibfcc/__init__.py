@@ -3,12 +3,11 @@
 from importlib import import_module
 from typing import Any
 
+# Names load on first use: importing scikit-learn takes a second, and `ibfcc --help` needs none.
 lazy from ibfcc.analysis.comparison import compare
 lazy from ibfcc.analysis.selection import select_n_clusters
 lazy from ibfcc.analysis.stability import stability
 lazy from ibfcc.estimators.fcm import FCM
-
-# Names load on first use: importing scikit-learn takes a second, and `ibfcc --help` needs none.
 lazy from ibfcc.estimators.ibfcc import IBFCC
 lazy from ibfcc.estimators.rivals import FCCI, FCCM, RFCC
 lazy from ibfcc.estimators.table_encoder import TableEncoder

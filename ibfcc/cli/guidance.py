@@ -5,7 +5,6 @@ from typing import Any
 
 from ibfcc.cli.console import say
 lazy from ibfcc import io
-lazy from ibfcc.io import Dataset
 lazy from ibfcc.io.wording import counted
 
 
@@ -44,7 +43,7 @@ def guidance_files(args: argparse.Namespace) -> dict[str, str]:
     return {name: path for name in names if (path := getattr(args, name))}
 
 
-def read_guidance(args: argparse.Namespace, data: Dataset) -> dict[str, Any]:
+def read_guidance(args: argparse.Namespace, data: io.Dataset) -> dict[str, Any]:
     """Read the guidance and say what it holds. Rows whose cluster is given are not scored."""
     terms: dict[str, list[str]] = {}
     for cluster, more in args.seed_terms:
@@ -69,7 +68,7 @@ def read_guidance(args: argparse.Namespace, data: Dataset) -> dict[str, Any]:
     return guidance
 
 
-def check_numbers(guidance: dict[str, Any], data: Dataset, n_clusters: int) -> None:
+def check_numbers(guidance: dict[str, Any], data: io.Dataset, n_clusters: int) -> None:
     for name, label in zip(data.ids, guidance.get("known_labels", ()), strict=False):
         if isinstance(label, int) and not -1 <= label < n_clusters:
             raise ValueError(

@@ -4,9 +4,8 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
-import ibfcc
 from ibfcc.cli.console import complain, say
-lazy from ibfcc.io import Dataset, Recipe, ShardedData
+lazy from ibfcc import io
 
 
 def frequency(text: str) -> float:
@@ -86,17 +85,17 @@ def add_input(parser: argparse.ArgumentParser, *, chooses_features: bool = True)
             group.add_argument(flag, default=argparse.SUPPRESS, **settings)
 
 
-def read_input(args: argparse.Namespace, recipe: Recipe | None = None) -> Dataset:
+def read_input(args: argparse.Namespace, recipe: io.Recipe | None = None) -> io.Dataset:
     """Read the input, and say how it was read."""
-    data = ibfcc.io.read(args.input, recipe=recipe, progress=True, **_options(args))
+    data = io.read(args.input, recipe=recipe, progress=True, **_options(args))
     say(*data.notes)
     for caution in data.cautions:
         complain("warning", caution)
     return data
 
 
-def read_shards(args: argparse.Namespace, recipe: Recipe | None = None) -> ShardedData:
-    source = ibfcc.io.ShardedData(args.input, recipe=recipe, **_options(args))
+def read_shards(args: argparse.Namespace, recipe: io.Recipe | None = None) -> io.ShardedData:
+    source = io.ShardedData(args.input, recipe=recipe, **_options(args))
     say(*source.notes)
     return source
 
@@ -108,4 +107,4 @@ def input_files(args: argparse.Namespace) -> list[str]:
 
 
 def _options(args: argparse.Namespace) -> dict[str, Any]:
-    return {f.name: getattr(args, f.name) for f in fields(ibfcc.io.ReadOptions) if f.name in args}
+    return {f.name: getattr(args, f.name) for f in fields(io.ReadOptions) if f.name in args}

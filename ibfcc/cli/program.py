@@ -6,8 +6,8 @@ import signal
 import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
-lazy from importlib.metadata import version
 
+import ibfcc
 from ibfcc.cli import compare, demo, fit, predict
 from ibfcc.cli.console import complain
 
@@ -40,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.add_command(commands).set_defaults(run=module.run)
     args = parser.parse_args(arguments)
     if args.version:
-        print("ibfcc", version("ibfcc"))
+        print("ibfcc", ibfcc.__version__)
         return 0
     if "run" not in args:
         parser.error(f"give a command: {', '.join(commands.choices)}")
